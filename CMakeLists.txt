@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.25)
+project(hearth VERSION 0.1.0 LANGUAGES CXX)
+
+option(HEARTH_BUILD_TESTS "Build the unit tests" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  message(WARNING "Build Hearth with Clang: GCC spills the kernels' accumulators and runs them several times slower.")
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+hearth_layer(base LINKS Threads::Threads)
+hearth_layer(kernels USES base LINKS hwy::hwy)
+hearth_layer(graph USES base)
+hearth_layer(backends/cpu USES graph kernels LINKS PkgConfig::xxhash)
+hearth_layer(formats USES base LINKS nlohmann_json::nlohmann_json PkgConfig::pcre2)
+hearth_layer(models USES graph formats)
+hearth_layer(media USES base LINKS PkgConfig::ffmpeg)
+hearth_layer(speech USES models media LINKS nlohmann_json::nlohmann_json PkgConfig::utf8proc ZLIB::ZLIB)
+hearth_layer(hub USES base LINKS nlohmann_json::nlohmann_json CURL::libcurl OpenSSL::Crypto)
+hearth_layer(api USES speech hub backends/cpu)
+hearth_layer(cli USES api LINKS CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_library(hearth::hearth ALIAS hearth_api)
+
+add_executable(hearth src/cli/main.cc)
+target_link_libraries(hearth PRIVATE hearth_cli CLI11::CLI11)
+target_compile_definitions(hearth PRIVATE HEARTH_VERSION="${PROJECT_VERSION}")
+
+if(HEARTH_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,21 @@
+# hearth_layer(<folder> [USES <folder>...] [LINKS <library>...]) makes the library hearth_<folder> from src/<folder>.
+#
+# src/ itself is on no include path. Each layer gets a root of its own that holds just a link to its folder, so an
+# #include of a layer that USES does not lead to fails to compile.
+function(hearth_layer folder)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LINKS")
+  string(REPLACE "/" "_" name ${folder})
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cc ${PROJECT_SOURCE_DIR}/src/${folder}/*.h)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+
+  set(root ${PROJECT_BINARY_DIR}/layers/${name})
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${root}/${parent})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${folder} ${root}/${folder} SYMBOLIC)
+
+  list(TRANSFORM layer_USES REPLACE "/" "_")
+  list(TRANSFORM layer_USES PREPEND hearth_)
+  add_library(hearth_${name} STATIC ${sources})
+  target_include_directories(hearth_${name} PUBLIC ${root} ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(hearth_${name} PUBLIC ${layer_USES} ${layer_LINKS})
+endfunction()

@@ -1,0 +1,25 @@
+# What it takes to build Hearth and its C++ tests. ./run installs it on first use.
+name: hearth
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clangxx >=22,<23
+  - clang-tools >=22,<23
+  - compiler-rt >=22,<23
+  - lld >=22,<23
+  - cmake >=3.29,<5
+  - ninja >=1.11,<2
+  - pkg-config >=0.29,<1
+  - libhwy >=1.4,<2
+  - ffmpeg >=9,<10 lgpl*
+  - libcurl >=8,<9
+  - openssl >=3,<4
+  - nlohmann_json >=3.11,<4
+  - cli11 >=2.4,<3
+  - pcre2 >=10.42,<11
+  - libutf8proc >=2.9,<3
+  - xxhash >=0.8,<0.9
+  - zlib >=1.3,<2
+  - gtest >=1.15,<2
+  - rapidcheck

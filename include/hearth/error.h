@@ -1,0 +1,25 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace hearth {
+
+/// A failure with a message fit to show to a user: it names the file or value, and the cause.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// An option that is out of range or that the model cannot honour. It would fail for any input.
+class OptionError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The caller's cancel callback asked to stop.
+class Cancelled : public Error {
+ public:
+  Cancelled() : Error("cancelled") {}
+};
+
+}  // namespace hearth

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "hearth/transcript.h"
+
+namespace hearth {
+
+struct Progress {
+  double seconds_done = 0;
+  /// Absent where the input does not say how long it is, as in a pipe.
+  std::optional<double> seconds_total;
+};
+
+struct TranscribeOptions {
+  /// A code ("de") or an English name ("German"). Empty or "auto" detects it.
+  std::string language;
+  /// Translate into English.
+  bool translate = false;
+  /// Stop once the language is known; the transcript has no text.
+  bool detect_language_only = false;
+  bool word_timestamps = false;
+  /// Without these, each 30 s window is one segment.
+  bool segment_timestamps = true;
+
+  /// Seconds to skip, and seconds to transcribe after that (0 for all).
+  double offset = 0;
+  double duration = 0;
+
+  /// Text that the recording is taken to follow, to steer spelling and style.
+  std::string prompt;
+  /// Put the prompt before every window, not just the first.
+  bool carry_prompt = false;
+  /// Tokens of earlier text that a window sees, 223 at most. 0 makes windows independent, apart from the prompt.
+  int max_context = 223;
+
+  /// 1 is greedy search; 16 at most.
+  int beam_size = 1;
+  /// Samples drawn at each temperature above 0; 16 at most.
+  int best_of = 1;
+  float temperature = 0;
+  /// A doubtful window is decoded again this much hotter, up to 1. 0 turns that off.
+  float temperature_increment = 0.2F;
+  float compression_ratio_threshold = 2.4F;
+  float logprob_threshold = -1;
+  float no_speech_threshold = 0.6F;
+  /// Ban the tokens of sound effects and speaker tags, such as brackets and musical notes.
+  bool suppress_non_speech = true;
+  /// The same seed, audio and options give the same transcript.
+  std::uint64_t seed = 0;
+
+  // Callbacks run on the calling thread.
+  std::function<void(const Progress&)> on_progress;
+  std::function<void(const Segment&)> on_segment;
+  /// Polled between layers and tokens. Returning true ends the call with hearth::Cancelled.
+  std::function<bool()> should_cancel;
+};
+
+}  // namespace hearth

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace hearth {
+
+// Times are seconds from the start of the recording. All text is valid UTF-8, and keeps the leading space that
+// separates it from what came before.
+
+struct Word {
+  std::string text;
+  double start = 0;
+  double end = 0;
+  float probability = 0;
+};
+
+struct Segment {
+  std::string text;
+  double start = 0;
+  double end = 0;
+  /// Empty unless word times were asked for.
+  std::vector<Word> words;
+  /// The model's token ids, timestamps included.
+  std::vector<int> tokens;
+  /// Where the window that this segment came from starts, in 10 ms frames. The rest describes that window.
+  int seek = 0;
+  float temperature = 0;
+  float avg_logprob = 0;
+  float compression_ratio = 0;
+  float no_speech_prob = 0;
+};
+
+struct Transcript {
+  /// The segments' text, joined and trimmed.
+  std::string text;
+  /// The spoken language as a code, such as "en".
+  std::string language;
+  /// 1 unless the language was detected.
+  float language_probability = 1;
+  bool translated = false;
+  /// Seconds of audio that were transcribed.
+  double duration = 0;
+  std::vector<Segment> segments;
+};
+
+}  // namespace hearth

@@ -1,0 +1,38 @@
+#include "base/atomic_file.h"
+
+#include <fcntl.h>
+
+#include <cstdio>
+#include <random>
+
+#include "base/fail.h"
+
+namespace hearth {
+
+AtomicFile::AtomicFile(std::filesystem::path path)
+    : path_(std::move(path)),
+      temporary_(path_.parent_path() / std::format(".hearth-{:08x}.tmp", std::random_device()())),
+      file_(::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+  if (!file_) fail_errno(path_, "create");
+}
+
+AtomicFile::~AtomicFile() {
+  if (file_) ::unlink(temporary_.c_str());
+}
+
+void AtomicFile::write(std::span<const std::byte> bytes) { write_all(file_.get(), bytes, path_); }
+
+void AtomicFile::commit() {
+  if (::fsync(file_.get()) != 0 || std::rename(temporary_.c_str(), path_.c_str()) != 0) fail_errno(path_, "write");
+  file_ = FileDescriptor();
+}
+
+void write_all(int descriptor, std::span<const std::byte> bytes, const std::filesystem::path& path) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) fail_errno(path, "write");
+    if (written > 0) bytes = bytes.subspan(written);
+  }
+}
+
+}  // namespace hearth

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace hearth {
+
+/// An environment variable, unless it is unset or empty.
+std::optional<std::string> environment_variable(const char* name);
+
+/// $XDG_CACHE_HOME, else ~/.cache.
+std::filesystem::path user_cache_folder();
+
+}  // namespace hearth

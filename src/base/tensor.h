@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/mapping.h"
+
+namespace hearth {
+
+/// How a checkpoint stores numbers. The q types are ggml's blocks of 32 values.
+enum class ElementType { f32, f16, bf16, q8_0, q5_0, q5_1, q4_0, q4_1 };
+
+/// Bytes that `count` values take. For a q type, `count` is a multiple of 32.
+std::size_t storage_size(ElementType type, std::size_t count);
+
+/// A tensor as it lies in a mapped checkpoint, at any alignment.
+struct Tensor {
+  ElementType type = ElementType::f32;
+  /// Outermost first, as in PyTorch.
+  std::vector<std::int64_t> shape;
+  std::span<const std::byte> bytes;
+  std::shared_ptr<const Mapping> file;
+
+  /// Decodes the values from index `first` on. For a q type, `first` and the count are multiples of 32.
+  void read(std::size_t first, std::span<float> values) const;
+};
+
+}  // namespace hearth
