@@ -1,0 +1,51 @@
+"""Fixtures for the tests that drive the built program."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session", autouse=True)
+def hearth_cache(tmp_path_factory):
+    """Keeps packed weights out of the user's own cache."""
+    folder = tmp_path_factory.mktemp("hearth-cache")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HEARTH_CACHE", str(folder))
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def hearth_binary():
+    return Path(os.environ.get("HEARTH_BINARY", ROOT / "build/default/bin/hearth")).resolve()
+
+
+@pytest.fixture(scope="session")
+def hearth(hearth_binary):
+    """Runs the program. `env` adds to the environment, `input` is bytes or text, and output must be valid UTF-8."""
+
+    def run(*args, env=None, input=None, cwd=None):
+        result = subprocess.run(
+            [hearth_binary, *map(str, args)],
+            env=os.environ | {name: str(value) for name, value in (env or {}).items()},
+            input=input.encode() if isinstance(input, str) else input or b"",
+            cwd=cwd,
+            capture_output=True,
+        )
+        return subprocess.CompletedProcess(
+            result.args, result.returncode, result.stdout.decode(), result.stderr.decode()
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def speech():
+    """The real recordings beside the checkout."""
+    folder = ROOT.parent / "shared/speech"
+    if not folder.is_dir():
+        pytest.skip(f"no recordings at {folder}")
+    return folder
