@@ -1,1 +1,64 @@
-int main(){}
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <exception>
+#include <iostream>
+
+#include "base/fail.h"
+#include "cli/commands.h"
+
+namespace hearth::cli {
+namespace {
+
+constexpr int status_failed = 1;
+constexpr int status_wrong_usage = 2;
+
+int run_command(int argc, char** argv) {
+  CLI::App app("Hearth runs speech models on the hardware that you already own.", "hearth");
+  app.set_version_flag("--version", "hearth " HEARTH_VERSION);
+  app.require_subcommand(0, 1);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::RuntimeError& error) {
+    return error.get_exit_code();
+  } catch (const CLI::Success& help_or_version) {
+    return app.exit(help_or_version);
+  } catch (const CLI::ParseError& error) {
+    fail<OptionError>("{}\nRun with --help to see the options.", error.what());
+  }
+  if (!app.get_subcommands().empty()) return 0;
+  std::cerr << app.help();
+  return status_wrong_usage;
+}
+
+void flush_standard_output() {
+  errno = 0;
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return;
+  // An earlier write failed, and its cause is gone.
+  if (errno == 0) fail("standard output: cannot write");
+  fail_errno("standard output", "write");
+}
+
+int report(const std::exception& error, int status) {
+  std::cerr << "hearth: " << error.what() << '\n';
+  return status;
+}
+
+}  // namespace
+}  // namespace hearth::cli
+
+int main(int argc, char** argv) {
+  using namespace hearth::cli;
+  // A file size limit then fails the write, which is reported, instead of ending the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    const int status = run_command(argc, argv);
+    flush_standard_output();
+    return status;
+  } catch (const hearth::OptionError& error) {
+    return report(error, status_wrong_usage);
+  } catch (const std::exception& error) {
+    return report(error, status_failed);
+  }
+}
