@@ -1,0 +1,117 @@
+#include "base/tensor.h"
+
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "base/fail.h"
+
+namespace hearth {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "checkpoints are little-endian");
+
+template <typename Number>
+Number load(const std::byte* bytes) {
+  Number number;
+  std::memcpy(&number, bytes, sizeof number);
+  return number;
+}
+
+// Integer steps and selects vectorise on any CPU. No subnormal float is formed, as arithmetic on those is slow.
+float load_f16(const std::byte* bytes) {
+  constexpr std::uint32_t kExponentMask = 0x1FU << 23;
+  constexpr std::uint32_t kBiasChange = (127U - 15U) << 23;
+  const std::uint32_t half = load<std::uint16_t>(bytes);
+  const std::uint32_t magnitude = (half & 0x7FFFU) << 13;
+  const std::uint32_t exponent = magnitude & kExponentMask;
+  const std::uint32_t normal = magnitude + (exponent == kExponentMask ? 2 * kBiasChange : kBiasChange);
+  const float subnormal = std::bit_cast<float>(magnitude + kBiasChange + (1U << 23)) - 0x1p-14F;
+  const std::uint32_t bits = exponent == 0 ? std::bit_cast<std::uint32_t>(subnormal) : normal;
+  return std::bit_cast<float>(bits | (half & 0x8000U) << 16);
+}
+
+void decode_f32(const std::byte* bytes, std::span<float> values) {
+  std::memcpy(values.data(), bytes, values.size_bytes());
+}
+
+void decode_f16(const std::byte* bytes, std::span<float> values) {
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = load_f16(bytes + 2 * i);
+}
+
+void decode_bf16(const std::byte* bytes, std::span<float> values) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] = std::bit_cast<float>(std::uint32_t{load<std::uint16_t>(bytes + 2 * i)} << 16);
+  }
+}
+
+constexpr std::size_t kBlock = 32;
+
+// A block is an f16 scale and 32 signed bytes.
+void decode_q8(const std::byte* bytes, std::span<float> values) {
+  for (std::size_t first = 0; first < values.size(); first += kBlock, bytes += 2 + kBlock) {
+    const float scale = load_f16(bytes);
+    const auto levels = load<std::array<std::int8_t, kBlock>>(bytes + 2);
+    for (std::size_t i = 0; i < kBlock; ++i) values[first + i] = scale * levels[i];
+  }
+}
+
+// A block is an f16 scale, an f16 minimum if the type has one, 32 fifth bits if it has those, and 16 bytes whose low
+// nibbles belong to the first 16 values and whose high nibbles to the rest. With no minimum, levels centre on zero.
+template <int kBits, bool kHasMinimum>
+void decode_nibbles(const std::byte* bytes, std::span<float> values) {
+  constexpr std::size_t kHalf = kBlock / 2;
+  constexpr std::size_t kFifthBitsAt = kHasMinimum ? 4 : 2;
+  constexpr std::size_t kNibblesAt = kFifthBitsAt + (kBits == 5 ? 4 : 0);
+  for (std::size_t first = 0; first < values.size(); first += kBlock, bytes += kNibblesAt + kHalf) {
+    const float scale = load_f16(bytes);
+    const float minimum = kHasMinimum ? load_f16(bytes + 2) : -scale * (1 << (kBits - 1));
+    const std::uint32_t fifth_bits = kBits == 5 ? load<std::uint32_t>(bytes + kFifthBitsAt) : 0;
+    const auto nibbles = load<std::array<std::uint8_t, kHalf>>(bytes + kNibblesAt);
+    const auto store = [&](std::size_t i, int nibble) {
+      values[first + i] = scale * (nibble + ((fifth_bits & 1U << i) != 0 ? 16 : 0)) + minimum;
+    };
+    for (std::size_t i = 0; i < kHalf; ++i) store(i, nibbles[i] & 15);
+    for (std::size_t i = 0; i < kHalf; ++i) store(kHalf + i, nibbles[i] >> 4);
+  }
+}
+
+struct Encoding {
+  std::size_t block_values;
+  std::size_t block_bytes;
+  void (*decode)(const std::byte*, std::span<float>);
+};
+
+const Encoding& encoding_of(ElementType type) {
+  static constexpr std::array<Encoding, 8> kInOrderOfElementType = {{
+      {1, 4, decode_f32},
+      {1, 2, decode_f16},
+      {1, 2, decode_bf16},
+      {kBlock, 34, decode_q8},
+      {kBlock, 22, decode_nibbles<5, false>},
+      {kBlock, 24, decode_nibbles<5, true>},
+      {kBlock, 18, decode_nibbles<4, false>},
+      {kBlock, 20, decode_nibbles<4, true>},
+  }};
+  return kInOrderOfElementType[static_cast<std::size_t>(type)];
+}
+
+}  // namespace
+
+std::size_t storage_size(ElementType type, std::size_t count) {
+  const Encoding& encoding = encoding_of(type);
+  return count / encoding.block_values * encoding.block_bytes;
+}
+
+void Tensor::read(std::size_t first, std::span<float> values) const {
+  const Encoding& encoding = encoding_of(type);
+  const std::size_t count = bytes.size() / encoding.block_bytes * encoding.block_values;
+  if (first > count || values.size() > count - first || first % encoding.block_values != 0 ||
+      values.size() % encoding.block_values != 0) {
+    fail("cannot read {} values at {} from a tensor of {} in blocks of {}", values.size(), first, count,
+         encoding.block_values);
+  }
+  if (!values.empty()) encoding.decode(bytes.data() + storage_size(type, first), values);
+}
+
+}  // namespace hearth

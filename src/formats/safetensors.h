@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/tensor.h"
+
+namespace hearth::formats {
+
+struct Safetensors {
+  std::map<std::string, Tensor> tensors;
+  std::vector<std::filesystem::path> files;
+};
+
+/// Maps a safetensors file, all the shards if it is one of several, or the weights of a Hugging Face folder.
+Safetensors open_safetensors(const std::filesystem::path& path);
+
+}  // namespace hearth::formats
