@@ -10,13 +10,16 @@
 namespace hearth::cli {
 namespace {
 
-constexpr int status_failed = 1;
-constexpr int status_wrong_usage = 2;
+constexpr int kStatusFailed = 1;
+constexpr int kStatusWrongUsage = 2;
 
 int run_command(int argc, char** argv) {
   CLI::App app("Hearth runs speech models on the hardware that you already own.", "hearth");
   app.set_version_flag("--version", "hearth " HEARTH_VERSION);
   app.require_subcommand(0, 1);
+  add_pull(app);
+  add_list(app);
+  add_rm(app);
 
   try {
     app.parse(argc, argv);
@@ -29,7 +32,7 @@ int run_command(int argc, char** argv) {
   }
   if (!app.get_subcommands().empty()) return 0;
   std::cerr << app.help();
-  return status_wrong_usage;
+  return kStatusWrongUsage;
 }
 
 void flush_standard_output() {
@@ -57,8 +60,8 @@ int main(int argc, char** argv) {
     flush_standard_output();
     return status;
   } catch (const hearth::OptionError& error) {
-    return report(error, status_wrong_usage);
+    return report(error, kStatusWrongUsage);
   } catch (const std::exception& error) {
-    return report(error, status_failed);
+    return report(error, kStatusFailed);
   }
 }

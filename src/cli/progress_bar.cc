@@ -70,8 +70,8 @@ std::function<void(const DownloadProgress&)> download_reporter() {
     };
   }
   return [announced = std::string()](const DownloadProgress& progress) mutable {
-    constexpr std::uint64_t large = 10'000'000;
-    if (progress.bytes_total < large || progress.file == announced) return;
+    constexpr std::uint64_t kLarge = 10'000'000;
+    if (progress.bytes_total < kLarge || progress.file == announced) return;
     announced = progress.file;
     std::cerr << std::format("Downloading {} ({})\n", progress.file, byte_size(progress.bytes_total));
   };

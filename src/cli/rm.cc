@@ -1,0 +1,22 @@
+#include <iostream>
+#include <memory>
+
+#include "cli/commands.h"
+#include "cli/each_model.h"
+#include "hub/inventory.h"
+
+namespace hearth::cli {
+
+void add_rm(CLI::App& app) {
+  const auto models = std::make_shared<std::vector<std::string>>();
+  CLI::App* command = app.add_subcommand("rm", "Delete downloaded models");
+  command->add_option("MODEL", *models, "A name as `list` shows it, ORG/REPO or ORG/REPO:FILE")->required();
+  command->callback([models] {
+    for_each_model(*models, [](const hub::ModelId& model) {
+      hub::remove_model(model);
+      std::cout << "Removed " << model.text() << '\n';
+    });
+  });
+}
+
+}  // namespace hearth::cli

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "hearth/error.h"
+
+namespace hearth::hub {
+
+/// A failure that the same request may not meet again.
+class TransientError : public Error {
+ public:
+  explicit TransientError(const std::string& message, std::chrono::seconds asked_wait = {})
+      : Error(message), wait(asked_wait) {}
+
+  /// How long the server asked to be left alone.
+  std::chrono::seconds wait;
+};
+
+struct HttpResponse {
+  int status = 0;
+  /// By their names in lower case.
+  std::map<std::string, std::string> headers;
+
+  /// Empty if absent.
+  std::string header(const std::string& name) const;
+};
+
+struct HttpRequest {
+  std::string url;
+  /// How long the server may stay silent.
+  std::chrono::seconds timeout;
+  std::uint64_t first_byte = 0;
+  /// A redirect that carries this header is returned instead of followed.
+  std::string stop_at_header;
+  /// Gets the body of a successful response, piece by piece, and may throw. Without it the request is a HEAD.
+  std::function<void(const HttpResponse&, std::string_view)> on_body;
+};
+
+/// Follows redirects and reuses connections. Only the host and port that a request names get the token.
+class HttpSession {
+ public:
+  HttpSession(std::string bearer_token, std::string certificate_bundle);
+
+  /// Returns whatever status the server gives, and throws if the exchange itself fails.
+  HttpResponse send(const HttpRequest& request);
+
+ private:
+  std::string bearer_token_;
+  std::string certificate_bundle_;
+  std::unique_ptr<void, void (*)(void*)> curl_;
+};
+
+/// Percent-encodes a URL's path, leaving its slashes.
+std::string encode_path(std::string_view path);
+
+}  // namespace hearth::hub

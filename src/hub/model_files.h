@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace hearth::hub {
+
+// Which of a repository's files make up a Whisper model.
+
+inline const std::string kConfigFile = "config.json";
+
+/// A repository's files, on the hub or in the cache.
+struct FileSource {
+  std::function<bool(const std::string&)> has;
+  /// Where a file that it has can be read. Called only for the small files that name the others.
+  std::function<std::filesystem::path(const std::string&)> open;
+};
+
+struct ModelFiles {
+  /// The weights come last.
+  std::vector<std::string> names;
+  /// If the model is not whole: what it lacks, as in "config.json".
+  std::optional<std::string> missing;
+};
+
+ModelFiles whisper_files(const FileSource& source);
+
+/// The "model_type" in a config.json. Empty if it has none or is not JSON.
+std::string model_type(const std::filesystem::path& config);
+
+/// Whether a file starts as whisper.cpp's do.
+bool is_ggml_file(const std::filesystem::path& path);
+
+}  // namespace hearth::hub

@@ -1,0 +1,109 @@
+#include "hub/model_name.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "base/fail.h"
+#include "hub/text.h"
+
+namespace hearth::hub {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct ShortName {
+  std::string_view name;
+  std::string_view repository;
+};
+
+// A repository is listed under the first name that it has here.
+constexpr auto kShortNames = std::to_array<ShortName>({
+    {"tiny", "openai/whisper-tiny"},
+    {"tiny.en", "openai/whisper-tiny.en"},
+    {"base", "openai/whisper-base"},
+    {"base.en", "openai/whisper-base.en"},
+    {"small", "openai/whisper-small"},
+    {"small.en", "openai/whisper-small.en"},
+    {"medium", "openai/whisper-medium"},
+    {"medium.en", "openai/whisper-medium.en"},
+    {"large-v1", "openai/whisper-large"},
+    {"large-v2", "openai/whisper-large-v2"},
+    {"large-v3", "openai/whisper-large-v3"},
+    {"large", "openai/whisper-large-v3"},
+    {"large-v3-turbo", "openai/whisper-large-v3-turbo"},
+    {"turbo", "openai/whisper-large-v3-turbo"},
+    {"distil-small.en", "distil-whisper/distil-small.en"},
+    {"distil-medium.en", "distil-whisper/distil-medium.en"},
+    {"distil-large-v2", "distil-whisper/distil-large-v2"},
+    {"distil-large-v3", "distil-whisper/distil-large-v3"},
+    {"distil-large-v3.5", "distil-whisper/distil-large-v3.5"},
+});
+
+std::optional<ModelId> find_short_name(std::string_view name) {
+  constexpr std::string_view kLemonadePrefix = "whisper-";
+  std::string key = lower_case(name);
+  if (key.starts_with(kLemonadePrefix)) key.erase(0, kLemonadePrefix.size());
+  const auto found = std::ranges::find(kShortNames, key, &ShortName::name);
+  if (found == kShortNames.end()) return std::nullopt;
+  return ModelId{.repository = std::string(found->repository)};
+}
+
+/// The hub's rule for an owner or a repository. The cache's folder names keep "--" for the slash.
+bool is_hub_name(std::string_view part) {
+  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.'; };
+  return !part.empty() && part.front() != '.' && part.front() != '-' && part.find("--") == std::string_view::npos &&
+         std::ranges::all_of(part, allowed);
+}
+
+bool has_weights_extension(std::string_view name) {
+  return name.ends_with(".bin") || name.ends_with(".safetensors") || name.ends_with(".gguf") || name.ends_with(".pt");
+}
+
+}  // namespace
+
+std::optional<ModelId> parse_model_id(std::string_view name) {
+  if (auto model = find_short_name(name)) return model;
+  const std::size_t colon = name.find(':');
+  const std::string_view repository = name.substr(0, colon);
+  const std::size_t slash = repository.find('/');
+  if (slash == std::string_view::npos || has_weights_extension(repository) ||
+      !is_hub_name(repository.substr(0, slash)) || !is_hub_name(repository.substr(slash + 1))) {
+    return std::nullopt;
+  }
+  if (colon == std::string_view::npos) return ModelId{.repository = std::string(repository)};
+  const std::string_view file = name.substr(colon + 1);
+  if (!stays_inside(file)) return std::nullopt;
+  return ModelId{.repository = std::string(repository), .file = std::string(file)};
+}
+
+ModelId require_model_id(std::string_view name) {
+  if (auto model = parse_model_id(name)) return *model;
+  std::string names;
+  for (const ShortName& entry : kShortNames) names += std::format("{}, ", entry.name);
+  fail<OptionError>("unknown model '{}': on the hub there are {}and any ORG/REPO or ORG/REPO:FILE", name, names);
+}
+
+std::string display_name(const ModelId& model) {
+  const std::string id = model.text();
+  const auto found = std::ranges::find(kShortNames, id, &ShortName::repository);
+  return found == kShortNames.end() ? id : std::string(found->name);
+}
+
+std::optional<fs::path> local_model(const std::string& name) {
+  const fs::path path = name;
+  std::error_code cause;
+  if (find_short_name(name)) return fs::exists(path / "config.json", cause) ? std::optional(path) : std::nullopt;
+  if (fs::exists(fs::status(path, cause))) return path;
+  const bool path_like = name.find('/') != std::string::npos || has_weights_extension(name);
+  if (path_like && !parse_model_id(name)) fail("{}: cannot open the model: {}", name, cause.message());
+  return std::nullopt;
+}
+
+bool stays_inside(std::string_view path) {
+  const fs::path parts = path;
+  return !path.empty() && path.find('\0') == std::string_view::npos && parts.is_relative() &&
+         std::ranges::none_of(parts, [](const fs::path& part) { return part.empty() || part == "." || part == ".."; });
+}
+
+}  // namespace hearth::hub

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace hearth::hub {
+
+/// A model on the hub: a whole repository, or one file in it.
+struct ModelId {
+  std::string repository;
+  /// Empty for a whole repository.
+  std::string file;
+
+  /// "org/repo" or "org/repo:file".
+  std::string text() const { return file.empty() ? repository : repository + ':' + file; }
+  bool operator==(const ModelId&) const = default;
+};
+
+/// The model that a short name or an id stands for. Looks at neither the disk nor the network.
+std::optional<ModelId> parse_model_id(std::string_view name);
+
+/// The same, but fails with a message that lists the forms a name can take.
+ModelId require_model_id(std::string_view name);
+
+/// The model's short name if it has one, else its id.
+std::string display_name(const ModelId& model);
+
+/// The folder or file that `name` means, if it means one. Fails if it can only be a path and nothing is there.
+std::optional<std::filesystem::path> local_model(const std::string& name);
+
+/// Whether appending `path` to a folder names something inside that folder.
+bool stays_inside(std::string_view path);
+
+}  // namespace hearth::hub

@@ -1,0 +1,116 @@
+#include "hub/pull.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "hub/cached_repository.h"
+#include "hub/digest.h"
+#include "hub/download.h"
+#include "hub/model_files.h"
+#include "hub/remote_repository.h"
+#include "hub/settings.h"
+
+namespace hearth::hub {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_intact(const fs::path& file) {
+  const auto digest = recorded_digest(file);
+  return digest && has_digest(file, *digest);
+}
+
+void require_whisper(const ModelId& model, const fs::path& config) {
+  const std::string type = model_type(config);
+  if (type != "whisper") fail("{}: not a Whisper model: its config.json has model_type '{}'", model.text(), type);
+}
+
+/// Copies files from the newest commit on the hub into that commit's snapshot.
+class Transfer {
+ public:
+  Transfer(const ModelId& model, const DownloadCallback& on_download)
+      : model_(model),
+        on_download_(on_download),
+        cache_(model.repository),
+        remote_(model.repository, network_settings()),
+        snapshot_(cache_.snapshot(remote_.commit())) {}
+
+  fs::path run() {
+    const fs::path path = model_.file.empty() ? fetch_whisper_folder() : fetch_single_file();
+    cache_.set_main(remote_.commit());
+    return path;
+  }
+
+ private:
+  fs::path fetch_single_file() {
+    if (!remote_.files().contains(model_.file))
+      fail("{} has no file {}{}", model_.repository, model_.file, ggml_hint());
+    return fetch(model_.file);
+  }
+
+  fs::path fetch_whisper_folder() {
+    if (remote_.files().contains(kConfigFile)) require_whisper(model_, fetch(kConfigFile));
+    const ModelFiles files =
+        whisper_files({.has = [&](const std::string& name) { return remote_.files().contains(name); },
+                       .open = [&](const std::string& name) { return fetch(name); }});
+    if (files.missing) fail("{} has no {}{}", model_.repository, *files.missing, ggml_hint());
+    for (const std::string& name : files.names) fetch(name);
+    return snapshot_;
+  }
+
+  std::string ggml_hint() const {
+    const auto found = std::ranges::find_if(remote_.files(), [](const std::string& name) {
+      return name.find("ggml") != std::string::npos && name.ends_with(".bin");
+    });
+    if (found == remote_.files().end()) return "";
+    return std::format("; name one of its ggml files, as in {}:{}", model_.repository, *found);
+  }
+
+  fs::path fetch(const std::string& name) {
+    fs::path path = snapshot_ / name;
+    if (!fetched_.insert(name).second) return path;
+    const RemoteFile file = remote_.describe(name);
+    const FileDescriptor lock = cache_.lock_blob(file.digest);
+    const bool kept_by_lemonade = !fs::is_symlink(path) && is_finished(snapshot_, name);
+    if (kept_by_lemonade && has_digest(path, file.digest)) return path;
+    const fs::path blob = cache_.blob(file.digest);
+    if (!has_digest(blob, file.digest)) {
+      // If the download fails, a copy known to be damaged must not go on looking ready.
+      fs::remove(blob);
+      fs::remove(path);
+      download(remote_, file, blob, on_download_);
+    }
+    cache_.link(path, file.digest);
+    return path;
+  }
+
+  const ModelId& model_;
+  const DownloadCallback& on_download_;
+  CachedRepository cache_;
+  RemoteRepository remote_;
+  fs::path snapshot_;
+  std::set<std::string> fetched_;
+};
+
+}  // namespace
+
+fs::path pull_model(const ModelId& model, Reuse reuse, const DownloadCallback& on_download) {
+  if (model.file.ends_with(".safetensors")) {
+    fail<OptionError>("{}: these weights need the files beside them; name {} alone", model.text(), model.repository);
+  }
+  const auto cached = CachedRepository(model.repository).find(model.file);
+  if (cached && reuse == Reuse::if_whole) return cached->path;
+  if (cached && reuse == Reuse::if_intact && std::ranges::all_of(cached->files, is_intact)) {
+    if (model.file.empty()) require_whisper(model, cached->path / kConfigFile);
+    return cached->path;
+  }
+  if (is_offline()) {
+    const std::string_view problem = !cached                 ? "not in the cache"
+                                     : reuse == Reuse::never ? "possibly out of date in the cache"
+                                                             : "damaged, or without digests to check, in the cache";
+    fail("{}: {} at {}, and HF_HUB_OFFLINE forbids a download", model.text(), problem, cache_root().string());
+  }
+  return Transfer(model, on_download).run();
+}
+
+}  // namespace hearth::hub

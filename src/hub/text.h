@@ -1,0 +1,25 @@
+#pragma once
+
+#include <algorithm>
+#include <cctype>
+#include <string>
+#include <string_view>
+
+namespace hearth::hub {
+
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
+inline std::string trim(std::string_view text, std::string_view unwanted = " \t\r\n") {
+  text.remove_prefix(std::min(text.find_first_not_of(unwanted), text.size()));
+  return std::string(text.substr(0, text.find_last_not_of(unwanted) + 1));
+}
+
+inline bool is_hex(std::string_view text, std::size_t digits) {
+  return text.size() == digits && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+}  // namespace hearth::hub
