@@ -1,0 +1,93 @@
+#include "backends/cpu/buffer_plan.h"
+
+#include <cstdlib>
+
+namespace hearth::cpu {
+namespace {
+
+using graph::Value;
+
+/// The last node that reads each form of a value, or -1.
+struct LastReads {
+  Value floats = -1;
+  Value operand = -1;
+};
+
+Value owner_of(const graph::Graph& graph, Value value) {
+  while (std::holds_alternative<graph::Columns>(graph[value].operation)) value = graph[value].inputs[0];
+  return value;
+}
+
+std::vector<LastReads> find_last_reads(const graph::Graph& graph) {
+  std::vector<LastReads> reads(graph.size());
+  for (Value reader = 0; reader < graph.size(); ++reader) {
+    const graph::Node& node = graph[reader];
+    if (owner_of(graph, reader) != reader) continue;
+    for (std::size_t port = 0; port < node.inputs.size(); ++port) {
+      const bool multiplies = port == 0 && (std::holds_alternative<graph::Linear>(node.operation) ||
+                                            std::holds_alternative<graph::CrossAttention>(node.operation) ||
+                                            std::holds_alternative<graph::CrossScores>(node.operation) ||
+                                            std::holds_alternative<graph::CrossValues>(node.operation));
+      LastReads& last = reads[owner_of(graph, node.inputs[port])];
+      (multiplies ? last.operand : last.floats) = reader;
+    }
+  }
+  for (const Value output : graph.outputs()) reads[owner_of(graph, output)].floats = graph.size();
+  return reads;
+}
+
+class BufferPool {
+ public:
+  /// The free buffer nearest in size, or a new one.
+  int take(Value now, Value until, int size) {
+    int best = Placement::kNone;
+    for (int index = 0; index < count(); ++index) {
+      const auto distance = [&](int other) { return std::abs(buffers_[other].size - size); };
+      if (buffers_[index].busy_until < now && (best < 0 || distance(index) < distance(best))) best = index;
+    }
+    if (best < 0) {
+      best = count();
+      buffers_.emplace_back();
+    }
+    buffers_[best].size = std::max(buffers_[best].size, size);
+    return keep(best, until);
+  }
+
+  int keep(int buffer, Value until) {
+    buffers_[buffer].busy_until = until;
+    return buffer;
+  }
+
+  int count() const { return static_cast<int>(buffers_.size()); }
+
+ private:
+  struct Use {
+    Value busy_until = 0;
+    int size = 0;
+  };
+  std::vector<Use> buffers_;
+};
+
+}  // namespace
+
+BufferPlan plan_buffers(const graph::Graph& graph) {
+  const std::vector<LastReads> reads = find_last_reads(graph);
+  BufferPlan plan{std::vector<Placement>(graph.size())};
+  BufferPool pool;
+  for (Value value = 0; value < graph.size(); ++value) {
+    const graph::Node& node = graph[value];
+    Placement& placement = plan.placements[value];
+    const int size = node.shape.width / node.shape.stride;
+    if (reads[value].floats >= 0) {
+      const bool in_place = std::holds_alternative<graph::Linear>(node.operation) && node.inputs.size() == 2 &&
+                            reads[node.inputs[1]].floats == value;
+      placement.float_buffer = in_place ? pool.keep(plan.placements[node.inputs[1]].float_buffer, reads[value].floats)
+                                        : pool.take(value, reads[value].floats, size * static_cast<int>(sizeof(float)));
+    }
+    if (reads[value].operand >= 0) placement.operand_buffer = pool.take(value, reads[value].operand, size);
+  }
+  plan.buffers = pool.count();
+  return plan;
+}
+
+}  // namespace hearth::cpu

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace hearth::cpu {
+
+/// Where a node's value lies. It has the forms that its readers need: an operand for a product, floats for the rest.
+struct Placement {
+  static constexpr int kNone = -1;
+
+  int float_buffer = kNone;
+  int operand_buffer = kNone;
+};
+
+struct BufferPlan {
+  /// One for each node. Columns is a view of its input, and has none.
+  std::vector<Placement> placements;
+  int buffers = 0;
+};
+
+/// Values whose lives do not overlap share a buffer, and a Linear overwrites a residual that it is the last to read.
+BufferPlan plan_buffers(const graph::Graph& graph);
+
+}  // namespace hearth::cpu

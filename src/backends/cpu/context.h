@@ -1,0 +1,51 @@
+#pragma once
+
+#include "base/arithmetic.h"
+#include "base/mapping.h"
+#include "graph/program.h"
+#include "kernels/kernels.h"
+
+namespace hearth::cpu {
+
+/// Bytes of a head whose keys take `key_bytes`, and its values as many.
+inline std::size_t packed_head_bytes(std::size_t key_bytes) { return 2 * key_bytes + kernels::kTile * sizeof(float); }
+
+inline kernels::PackedHead packed_head_at(std::byte* start, std::size_t key_bytes, int length) {
+  return {start, start + key_bytes, reinterpret_cast<float*>(start + 2 * key_bytes), length};
+}
+
+/// Room for the longest input is reserved, but only the pages that an input touches take memory.
+class Context final : public graph::Context {
+ public:
+  Context(const graph::ContextShape& shape, const kernels::Kernels& kernels)
+      : shape_(shape),
+        block_bytes_(kernels.block_bytes()),
+        entry_bytes_(kernels.cache_entry_bytes()),
+        memory_(Mapping::zeroed(shape.layers * shape.heads * packed_head_bytes(key_bytes(shape.memory_rows)))),
+        cache_(Mapping::zeroed(entry_bytes_ * shape.layers * shape.heads * shape.cache_slots)) {}
+
+  int memory_length() const { return memory_length_; }
+  void set_memory_length(int rows) { memory_length_ = rows; }
+
+  /// Heads lie end to end, in the order in which the decoder reads them.
+  kernels::PackedHead memory(int layer, int head) const {
+    const std::size_t bytes = key_bytes(memory_length_);
+    return packed_head_at(memory_.data() + (layer * shape_.heads + head) * packed_head_bytes(bytes), bytes, memory_length_);
+  }
+
+  std::byte* cache(int layer, int head, int slot = 0) const {
+    return cache_.data() + entry_bytes_ * ((layer * shape_.heads + head) * shape_.cache_slots + slot);
+  }
+
+ private:
+  std::size_t key_bytes(int rows) const { return ceil_div(rows, kernels::kTile) * block_bytes_; }
+
+  graph::ContextShape shape_;
+  std::size_t block_bytes_;
+  std::size_t entry_bytes_;
+  Mapping memory_;
+  Mapping cache_;
+  int memory_length_ = 0;
+};
+
+}  // namespace hearth::cpu

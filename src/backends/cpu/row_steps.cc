@@ -1,0 +1,148 @@
+// The operations that work row by row, and how they are shared among threads.
+
+#include <algorithm>
+
+#include "backends/cpu/step.h"
+#include "base/fail.h"
+
+namespace hearth::cpu {
+namespace {
+
+using kernels::kTile;
+
+/// Enough rows to outweigh handing them to another thread.
+constexpr int kRowsPerTask = 32;
+/// Lets a thread that falls behind hold the others up only briefly.
+constexpr int kTasksPerThread = 8;
+
+kernels::Activation kernel_activation(graph::Activation activation) {
+  return activation == graph::Activation::gelu ? kernels::Activation::gelu : kernels::Activation::none;
+}
+
+/// Calls `body(first_row, rows, worker)` over the output's rows.
+template <typename Body>
+void for_row_ranges(const Step& step, const Body& body) {
+  step.shop.pool.for_each(ceil_div(step.output.rows, kRowsPerTask), [&](int task, int worker) {
+    const int first = task * kRowsPerTask;
+    body(first, std::min(kRowsPerTask, step.output.rows - first), worker);
+  });
+}
+
+/// Makes each row of the output with `fill(row, values)`. The values start as zeros.
+template <typename Fill>
+void gather_rows(const Step& step, const Fill& fill) {
+  const int padded = step.output.tiles() * kTile;
+  for_row_ranges(step, [&](int first, int rows, int worker) {
+    auto* values = step.shop.scratch<float>(worker, padded);
+    for (int row = first; row < first + rows; ++row) {
+      std::fill_n(values, padded, 0.F);
+      fill(row, values);
+      step.shop.kernels.elementwise({values}, 1, padded, kernels::Activation::none, {}, step.output.from(row));
+    }
+  });
+}
+
+}  // namespace
+
+void run(const graph::Features& /*operation*/, const Step& step) {
+  const std::size_t width = step.output.width;
+  if (step.batch.features.size() != step.output.rows * width) {
+    fail<std::invalid_argument>("{} features for {} rows of {}", step.batch.features.size(), step.output.rows, width);
+  }
+  gather_rows(step, [&](int row, float* values) { std::copy_n(&step.batch.features[row * width], width, values); });
+}
+
+void run(const graph::Embed& operation, const Step& step) {
+  const std::byte* table = step.shop.weights.blocks(operation.table);
+  gather_rows(step, [&](int row, float* values) {
+    const int token = step.batch.tokens[row];
+    if (token < 0 || token >= operation.table->rows) fail<std::out_of_range>("there is no token {}", token);
+    step.shop.kernels.unpack_weights(table, step.output.tiles(), token, values);
+  });
+}
+
+void run(const graph::AddPositions& operation, const Step& step) {
+  const kernels::ConstRows table = step.shop.weights.floats(operation.table);
+  for_row_ranges(step, [&](int first, int rows, int /*worker*/) {
+    for (int row = first; row < first + rows; ++row) {
+      const int position = (*step.output.layout)[row].position;
+      if (position >= operation.table->rows) fail<std::out_of_range>("there is no position {}", position);
+      step.shop.kernels.elementwise(step.inputs[0]->floats.from(row), 1, step.output.width, kernels::Activation::none,
+                                    table.from(position), step.output.from(row));
+    }
+  });
+}
+
+void run(const graph::Unfold& operation, const Step& step) {
+  const Activations& input = *step.inputs[0];
+  gather_rows(step, [&](int row, float* values) {
+    const auto [sequence, position] = (*step.output.layout)[row];
+    const BatchLayout::Run& source = input.layout->sequences()[sequence];
+    for (int tap = 0; tap < 3; ++tap) {
+      const int at = position * operation.stride + tap - 1;
+      if (at >= 0 && at < source.rows) std::copy_n(input.floats[source.first + at], input.width, values + tap * input.width);
+    }
+  });
+}
+
+void run(const graph::SelectRows& /*operation*/, const Step& step) {
+  gather_rows(step, [&](int row, float* values) {
+    std::copy_n(step.inputs[0]->floats[step.batch.selected_rows[row]], step.output.width, values);
+  });
+}
+
+void run(const graph::Linear& operation, const Step& step) {
+  const Activations& input = *step.inputs[0];
+  const Activations* residual = step.inputs[1];
+  const std::byte* weights = step.shop.weights.blocks(operation.weight);
+  const float* bias = step.shop.weights.floats(operation.bias).data;
+  const std::size_t strip_bytes = input.tiles() * step.shop.kernels.block_bytes();
+
+  const int threads = step.shop.pool.size();
+  const int row_parts = ceil_div(input.rows, kernels::kMaxLinearRows);
+  // A few rows are bound by memory, which is read fastest in one long run for each thread.
+  const int wanted = input.rows <= 2 ? threads : threads * kTasksPerThread;
+  const int column_parts = std::min(step.output.tiles(), ceil_div(wanted, row_parts));
+  step.shop.pool.for_each(row_parts * column_parts, [&](int task, int /*worker*/) {
+    const int row = task % row_parts * kernels::kMaxLinearRows;
+    const int part = task / row_parts;
+    const int tile = step.output.tiles() * part / column_parts;
+    const int column = tile * kTile;
+    step.shop.kernels.linear({
+        .input = input.operand.from(row),
+        .rows = std::min(kernels::kMaxLinearRows, input.rows - row),
+        .input_tiles = input.tiles(),
+        .weights = weights + tile * strip_bytes,
+        .output_tiles = step.output.tiles() * (part + 1) / column_parts - tile,
+        .bias = bias != nullptr ? bias + column : nullptr,
+        .activation = kernel_activation(operation.activation),
+        .residual = residual != nullptr ? residual->floats.from(row, column) : kernels::Rows(),
+        .output = step.output.from(row, column),
+    });
+  });
+}
+
+void run(const graph::LayerNorm& operation, const Step& step) {
+  const float* gain = step.shop.weights.floats(operation.gain).data;
+  const float* bias = step.shop.weights.floats(operation.bias).data;
+  for_row_ranges(step, [&](int first, int rows, int /*worker*/) {
+    step.shop.kernels.layer_norm({step.inputs[0]->floats.from(first), rows, step.output.width, gain, bias,
+                                  operation.epsilon, step.output.from(first)});
+  });
+}
+
+void run(const graph::Activate& operation, const Step& step) {
+  for_row_ranges(step, [&](int first, int rows, int /*worker*/) {
+    step.shop.kernels.elementwise(step.inputs[0]->floats.from(first), rows, step.output.width,
+                                  kernel_activation(operation.activation), {}, step.output.from(first));
+  });
+}
+
+void run(const graph::Add& /*operation*/, const Step& step) {
+  for_row_ranges(step, [&](int first, int rows, int /*worker*/) {
+    step.shop.kernels.elementwise(step.inputs[0]->floats.from(first), rows, step.output.width, kernels::Activation::none,
+                                  step.inputs[1]->floats.from(first), step.output.from(first));
+  });
+}
+
+}  // namespace hearth::cpu

@@ -1,0 +1,81 @@
+#include "graph/graph.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "base/fail.h"
+
+namespace hearth::graph {
+namespace {
+
+/// Works out the shape of an operation's value.
+struct ShapeRule {
+  std::span<const Shape> inputs;
+  int width;
+
+  void require(bool holds, std::string_view rule) const {
+    if (holds) return;
+    std::string widths;
+    for (const Shape& input : inputs) widths += std::format(" {}", input.width);
+    fail<std::invalid_argument>("graph: {}, but the inputs' widths are{}", rule, widths);
+  }
+  Shape alike(std::size_t count) const {
+    require(inputs.size() == count, std::format("the operation takes {} inputs", count));
+    require(std::ranges::count(inputs, inputs[0]) == std::ssize(inputs), "the inputs must have one shape");
+    return inputs[0];
+  }
+  Shape heads(std::size_t count) const {
+    const Shape shape = alike(count);
+    require(shape.width % kHeadSize == 0 && !shape.selected, "attention takes whole heads of whole sequences");
+    return shape;
+  }
+  static Shape with_width(Shape shape, int new_width) { return {new_width, shape.stride, shape.selected}; }
+
+  Shape operator()(const Features&) const { return {width}; }
+  Shape operator()(const Embed& embed) const { return {embed.table->columns}; }
+  Shape operator()(const AddPositions& add) const {
+    require(alike(1).width == add.table->columns, std::format("{} has {} columns", add.table->name, add.table->columns));
+    return inputs[0];
+  }
+  Shape operator()(const Unfold& unfold) const { return {3 * alike(1).width, inputs[0].stride * unfold.stride}; }
+  Shape operator()(const Columns& columns) const {
+    require(columns.first + width <= alike(1).width && columns.first % kHeadSize == 0 && width % kHeadSize == 0,
+            "columns are taken in whole heads from within the input");
+    return with_width(inputs[0], width);
+  }
+  Shape operator()(const SelectRows&) const { return {alike(1).width, 1, true}; }
+  Shape operator()(const Linear& linear) const {
+    const Weight& weight = *linear.weight;
+    require(!inputs.empty() && inputs[0].width == weight.columns, std::format("{} takes {}", weight.name, weight.columns));
+    const Shape shape = with_width(inputs[0], weight.rows);
+    require(inputs.size() == 1 || inputs[1] == shape, "a residual has the shape of the result");
+    return shape;
+  }
+  Shape operator()(const LayerNorm& norm) const {
+    require(alike(1).width % kHeadSize == 0, "a norm takes whole heads");
+    require(inputs[0].width == norm.gain->columns, std::format("{} has {} columns", norm.gain->name, norm.gain->columns));
+    return inputs[0];
+  }
+  Shape operator()(const Activate&) const { return alike(1); }
+  Shape operator()(const Add&) const { return alike(2); }
+  Shape operator()(const Attention&) const { return heads(3); }
+  Shape operator()(const CausalAttention&) const { return heads(3); }
+  Shape operator()(const Remember&) const { return with_width(heads(2), 0); }
+  Shape operator()(const CrossAttention&) const { return heads(1); }
+  Shape operator()(const CrossScores&) const { return with_width(heads(1), width); }
+  Shape operator()(const CrossSoftmax&) const { return heads(1); }
+  Shape operator()(const CrossValues&) const { return with_width(heads(1), width); }
+};
+
+}  // namespace
+
+Value Graph::add(Operation operation, std::vector<Value> inputs, int width) {
+  std::vector<Shape> shapes;
+  shapes.reserve(inputs.size());
+  for (const Value input : inputs) shapes.push_back(nodes_.at(input).shape);
+  const Shape shape = std::visit(ShapeRule{shapes, width}, operation);
+  nodes_.push_back({std::move(operation), std::move(inputs), shape});
+  return size() - 1;
+}
+
+}  // namespace hearth::graph

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace hearth::graph {
+
+constexpr int kHeadSize = 64;
+
+/// A constant matrix, read on demand so that a back end with a packed copy never touches the checkpoint.
+struct Weight {
+  std::string name;
+  int rows = 1;
+  int columns = 0;
+  std::function<void(int row, std::span<float> values)> read_row;
+};
+using WeightRef = std::shared_ptr<const Weight>;
+
+// Every value is a matrix with a row for each token or frame, and the batch's sequences lie end to end in it.
+// Each operation's comment starts with its inputs.
+
+/// (): the batch's features.
+struct Features {};
+/// (): the table's row for each of the batch's tokens.
+struct Embed {
+  WeightRef table;
+};
+/// (x): adds the table's row for each row's position in its sequence.
+struct AddPositions {
+  WeightRef table;
+};
+/// (x): every `stride`th row, joined with the one before and after it (zeros past a sequence's ends). A Linear after
+/// it makes a convolution of width 3.
+struct Unfold {
+  int stride = 1;
+};
+/// (x): the node's width of columns, from `first` on.
+struct Columns {
+  int first = 0;
+};
+/// (x): the rows that the batch selects.
+struct SelectRows {};
+
+enum class Activation { none, gelu };
+
+/// (x, residual?): activation(x weight' + bias) + residual. Models leave the last two to fuse_linear_epilogues().
+struct Linear {
+  WeightRef weight;
+  /// May be null.
+  WeightRef bias;
+  Activation activation = Activation::none;
+};
+/// (x)
+struct LayerNorm {
+  WeightRef gain;
+  WeightRef bias;
+  float epsilon = 1e-5F;
+};
+/// (x)
+struct Activate {
+  Activation activation = Activation::none;
+};
+/// (x, y)
+struct Add {};
+
+/// (queries, keys, values): every row sees all rows of its sequence.
+struct Attention {};
+/// (queries, keys, values): stores the keys and values in the context's cache. A row sees positions up to its own.
+struct CausalAttention {
+  int layer = 0;
+};
+/// (keys, values): stores them as the context's memory, for a later graph to attend to. It has no value.
+struct Remember {
+  int layer = 0;
+};
+/// (queries): attention to the context's memory. The next three are the same thing in steps.
+struct CrossAttention {
+  int layer = 0;
+};
+/// (queries): each head's scaled scores, in equal shares of the width. Columns past the memory's length are undefined,
+/// and a back end may shift a head's scores in one row by a constant.
+struct CrossScores {
+  int layer = 0;
+};
+/// (scores): over each head's columns, up to the memory's length.
+struct CrossSoftmax {};
+/// (probabilities)
+struct CrossValues {
+  int layer = 0;
+};
+
+using Operation = std::variant<Features, Embed, AddPositions, Unfold, Columns, SelectRows, Linear, LayerNorm, Activate,
+                               Add, Attention, CausalAttention, Remember, CrossAttention, CrossScores, CrossSoftmax,
+                               CrossValues>;
+
+/// The index of the node that computes it.
+using Value = int;
+
+struct Shape {
+  int width = 0;
+  /// A sequence of n rows gives ceil(n / stride) rows.
+  int stride = 1;
+  /// The rows are the batch's selected ones instead.
+  bool selected = false;
+
+  bool operator==(const Shape&) const = default;
+};
+
+struct Node {
+  Operation operation;
+  std::vector<Value> inputs;
+  Shape shape;
+};
+
+/// Nodes in the order in which they run.
+class Graph {
+ public:
+  /// Checks the inputs' shapes. `width` is for operations whose inputs do not settle it.
+  Value add(Operation operation, std::vector<Value> inputs = {}, int width = 0);
+  void add_output(Value value) { outputs_.push_back(value); }
+
+  std::span<const Node> nodes() const { return nodes_; }
+  const Node& operator[](Value value) const { return nodes_.at(value); }
+  int size() const { return static_cast<int>(nodes_.size()); }
+  std::span<const Value> outputs() const { return outputs_; }
+
+ private:
+  std::vector<Node> nodes_;
+  std::vector<Value> outputs_;
+};
+
+}  // namespace hearth::graph

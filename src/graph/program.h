@@ -1,0 +1,82 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "graph/graph.h"
+
+// What a back end implements: it turns a Module into a Program.
+
+namespace hearth::graph {
+
+struct ContextShape {
+  int layers = 0;
+  int heads = 0;
+  /// The most rows that Remember stores.
+  int memory_rows = 0;
+  /// Places for a token in CausalAttention's cache.
+  int cache_slots = 0;
+};
+
+/// Graphs that share their weights and contexts.
+struct Module {
+  std::vector<Graph> graphs;
+  ContextShape context;
+  /// The files that the weights come from. A back end may cache what it derives for as long as they stay the same.
+  std::vector<std::filesystem::path> sources;
+};
+
+/// What attention keeps on the device between runs: the memory of one input, and a cache of tokens. It can be reused
+/// for another input without clearing.
+class Context {
+ public:
+  virtual ~Context() = default;
+};
+
+struct Sequence {
+  Context* context = nullptr;
+  /// Rows that this run adds.
+  int rows = 0;
+  /// The cache slot of each position so far, the new rows' last. Beams share a prefix by naming the same slots, so
+  /// reordering them copies nothing. Empty for a graph without a cache.
+  std::span<const int> slots;
+};
+
+struct Batch {
+  /// Keep those with one context together: they then read its memory once.
+  std::span<const Sequence> sequences;
+  std::span<const float> features;
+  std::span<const int> tokens;
+  std::span<const int> selected_rows;
+  /// Called between nodes, if set. It may wait, to let other work by, or throw to abandon the run.
+  std::function<void()> checkpoint;
+};
+
+/// A value on the host. It lasts until its runner's next run, and the caller may change it.
+struct Output {
+  float* data = nullptr;
+  std::ptrdiff_t stride = 0;
+  int width = 0;
+
+  std::span<float> row(int index) const { return {data + index * stride, static_cast<std::size_t>(width)}; }
+};
+
+/// One graph with working memory of its own, for one thread at a time.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+  virtual std::span<const Output> run(const Batch& batch) = 0;
+};
+
+/// A module loaded on a device. It must outlive its runners.
+class Program {
+ public:
+  virtual ~Program() = default;
+  virtual std::unique_ptr<Runner> create_runner(int graph) const = 0;
+  virtual std::unique_ptr<Context> create_context() const = 0;
+};
+
+}  // namespace hearth::graph

@@ -1,0 +1,190 @@
+// Attention of one head, written once for any precision.
+
+#if defined(HEARTH_KERNELS_ATTENTION_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEARTH_KERNELS_ATTENTION_INL_H
+#undef HEARTH_KERNELS_ATTENTION_INL_H
+#else
+#define HEARTH_KERNELS_ATTENTION_INL_H
+#endif
+
+#include "kernels/linear-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace hearth::kernels::HWY_NAMESPACE {
+
+inline void column_means(ConstRows rows, int count, float* means) {
+  Floats sums[kTileVectors] = {};
+  for (int row = 0; row < count; ++row) {
+    for (int v = 0; v < kTileVectors; ++v) sums[v] += load(rows[row] + v * kLanes);
+  }
+  for (int v = 0; v < kTileVectors; ++v) store(sums[v] / splat(static_cast<float>(count)), means + v * kLanes);
+}
+
+/// (rows - mean) * factor for up to 64 rows, and zeros after them.
+inline void centre_tile(ConstRows rows, int count, const float* mean, float factor, TileRow* tile) {
+  for (int row = 0; row < kTile; ++row) {
+    for (int at = 0; at < kTile; at += kLanes) {
+      store(row < count ? (load(rows[row] + at) - load(mean + at)) * splat(factor) : hn::Zero(kF32), tile[row] + at);
+    }
+  }
+}
+
+template <typename Format>
+void pack_head_as_weights(const Head& head, const PackedHead& packed) {
+  using Block = typename Format::Block;
+  HWY_ALIGN TileRow key_mean;
+  HWY_ALIGN TileRow tile[kTile];
+  column_means(head.keys, head.length, key_mean);
+  column_means(head.values, head.length, packed.value_mean);
+  for (int first = 0; first < head.length; first += kTile) {
+    centre_tile(head.keys.from(first), head.length - first, key_mean, kScoreScale, tile);
+    pack_weights<Format>({tile[0], kTile}, 1, reinterpret_cast<Block*>(packed.keys) + first / kTile);
+    centre_tile(head.values.from(first), head.length - first, packed.value_mean, 1, tile);
+    Format::make_block(tile, reinterpret_cast<Block*>(packed.values)[first / kTile]);
+  }
+}
+
+template <typename Format>
+void pack_head_as_spans(const Head& head, const PackedHead& packed) {
+  auto* keys = reinterpret_cast<typename Format::Span*>(packed.keys);
+  auto* values = reinterpret_cast<typename Format::Span*>(packed.values);
+  HWY_ALIGN TileRow key_mean;
+  HWY_ALIGN TileRow tile[kTile];
+  HWY_ALIGN TileRow transposed[kTile];
+  column_means(head.keys, head.length, key_mean);
+  column_means(head.values, head.length, packed.value_mean);
+  for (int first = 0; first < head.length; first += kTile) {
+    centre_tile(head.keys.from(first), head.length - first, key_mean, kScoreScale * std::numbers::log2e_v<float>, tile);
+    for (int key = 0; key < kTile; ++key) Format::make_span(tile[key], keys[first + key]);
+    centre_tile(head.values.from(first), head.length - first, packed.value_mean, 1, tile);
+    transpose_tile({tile[0], kTile}, transposed);
+    for (int channel = 0; channel < kTile; ++channel) {
+      Format::make_span_for_unsigned(transposed[channel], values[first + channel]);
+    }
+  }
+}
+
+/// For each query, what it takes to merge the softmax of one tile of keys with those of the others.
+struct TileSoftmax {
+  TileRow peaks;
+  TileRow sums;
+};
+
+/// Turns scores, [key][query] and in powers of 2, into weights relative to each query's peak within this tile.
+template <typename Format>
+HWY_INLINE void weigh_tile(TileRow* scores, typename Format::Block& weights, TileSoftmax& softmax) {
+  for (int column = 0; column < kTile; column += kLanes) {
+    Floats peaks[4];
+    for (int place = 0; place < 4; ++place) peaks[place] = load(scores[place] + column);
+    for (int key = 4; key < kTile; key += 4) {
+      for (int place = 0; place < 4; ++place) peaks[place] = hn::Max(peaks[place], load(scores[key + place] + column));
+    }
+    const Floats peak = hn::Max(hn::Max(peaks[0], peaks[1]), hn::Max(peaks[2], peaks[3]));
+    Floats sums[2] = {};
+    Floats squares[2] = {};
+    for (int key = 0; key < kTile; key += 4) {
+      for (int place = 0; place < 4; ++place) {
+        float* score = scores[key + place] + column;
+        const Floats weight = exp2<Format::kExact>(load(score) - peak);
+        sums[place / 2] += weight;
+        squares[place / 2] = hn::MulAdd(weight, weight, squares[place / 2]);
+        store(weight, score);
+      }
+    }
+    Format::make_unsigned_columns(scores, column, hn::Max(squares[0], squares[1]), weights);
+    store(peak, softmax.peaks + column);
+    store(sums[0] + sums[1], softmax.sums + column);
+  }
+}
+
+/// Rescales each tile's weights so that a query's weights over all tiles add up to 1.
+template <typename Format>
+void normalise_tiles(typename Format::Block* weights, const TileSoftmax* softmaxes, int tiles) {
+  for (int column = 0; column < kTile; column += kLanes) {
+    Floats peak = load(softmaxes[0].peaks + column);
+    for (int tile = 1; tile < tiles; ++tile) peak = hn::Max(peak, load(softmaxes[tile].peaks + column));
+    Floats sum = hn::Zero(kF32);
+    for (int tile = 0; tile < tiles; ++tile) {
+      sum = hn::MulAdd(exp2<true>(load(softmaxes[tile].peaks + column) - peak), load(softmaxes[tile].sums + column), sum);
+    }
+    for (int tile = 0; tile < tiles; ++tile) {
+      Format::scale_columns(exp2<true>(load(softmaxes[tile].peaks + column) - peak) / sum, column, weights[tile]);
+    }
+  }
+}
+
+/// Works transposed, with the queries along the vector lanes, so that softmax needs no sums across lanes and its
+/// result is the unsigned side of the next product. Only one 64 x 64 tile of scores exists at a time.
+template <typename Format>
+void attend(ConstRows queries, int count, const PackedHead& head, std::byte* scratch, Destination output) {
+  using Block = typename Format::Block;
+  const auto* keys = reinterpret_cast<const typename Format::Span*>(head.keys);
+  const auto* values = reinterpret_cast<const typename Format::Span*>(head.values);
+  const int tiles = ceil_div(head.length, kTile);
+  auto* weights = reinterpret_cast<Block*>(scratch);
+  auto* softmaxes = reinterpret_cast<TileSoftmax*>(weights + tiles);
+
+  HWY_ALIGN TileRow tile[kTile];
+  constexpr TileRow kNoMean = {};
+  Block query_block;
+  centre_tile(queries, count, kNoMean, 1, tile);
+  pack_weights<Format>({tile[0], kTile}, 1, &query_block);
+
+  for (int index = 0; index < tiles; ++index) {
+    const int present = std::min(kTile, head.length - index * kTile);
+    multiply_block<Format, false>(keys + index * kTile, present, query_block, tile);
+    for (int key = present; key < kTile; ++key) std::ranges::fill(tile[key], -std::numeric_limits<float>::infinity());
+    weigh_tile<Format>(tile, weights[index], softmaxes[index]);
+  }
+  normalise_tiles<Format>(weights, softmaxes, tiles);
+
+  for (int channel = 0; channel < kTile; ++channel) std::ranges::fill(tile[channel], head.value_mean[channel]);
+  for (int index = 0; index < tiles; ++index) {
+    multiply_block<Format, true>(values + index * kTile, kTile, weights[index], tile);
+  }
+  HWY_ALIGN TileRow results[kTile];
+  transpose_tile({tile[0], kTile}, results);
+  for (int query = 0; query < count; ++query) write_tile_row<Format>(results[query], output.from(query));
+}
+
+template <typename Value>
+struct CacheEntry {
+  Value key[kTile];
+  Value value[kTile];
+};
+
+HWY_INLINE Floats load(const hwy::float16_t* from) {
+  return hn::PromoteTo(kF32, hn::LoadU(hn::Rebind<hwy::float16_t, FloatTag>(), from));
+}
+
+HWY_INLINE void store(Floats values, hwy::float16_t* to) {
+  const hn::Rebind<hwy::float16_t, FloatTag> halves;
+  hn::StoreU(hn::DemoteTo(halves, values), halves, to);
+}
+
+template <typename Format>
+void attend_cached(const CachedAttention& job) {
+  const auto* entries = reinterpret_cast<const CacheEntry<typename Format::CacheValue>*>(job.cache);
+  const int length = static_cast<int>(job.slots.size());
+  for (int position = 0; position < length; ++position) {
+    const auto* key = entries[job.slots[position]].key;
+    Floats sum = hn::Zero(kF32);
+    for (int at = 0; at < kTile; at += kLanes) sum = hn::MulAdd(load(job.query + at), load(key + at), sum);
+    job.scratch[position] = hn::ReduceSum(kF32, sum) * kScoreScale;
+  }
+  softmax(job.scratch, length);
+  Floats sums[kTileVectors] = {};
+  for (int position = 0; position < length; ++position) {
+    const auto* value = entries[job.slots[position]].value;
+    const Floats weight = splat(job.scratch[position]);
+    for (int v = 0; v < kTileVectors; ++v) sums[v] = hn::MulAdd(weight, load(value + v * kLanes), sums[v]);
+  }
+  HWY_ALIGN TileRow result;
+  for (int v = 0; v < kTileVectors; ++v) store(sums[v], result + v * kLanes);
+  write_tile_row<Format>(result, job.output);
+}
+
+}  // namespace hearth::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

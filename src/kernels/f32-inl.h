@@ -1,0 +1,71 @@
+// The reference precision: spans and blocks are plain floats. It has the same members as Int8.
+
+#if defined(HEARTH_KERNELS_F32_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEARTH_KERNELS_F32_INL_H
+#undef HEARTH_KERNELS_F32_INL_H
+#else
+#define HEARTH_KERNELS_F32_INL_H
+#endif
+
+#include <cstring>
+
+#include "kernels/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace hearth::kernels::HWY_NAMESPACE {
+
+struct F32 {
+  static constexpr bool kExact = true;
+  using CacheValue = float;
+
+  struct Span {
+    TileRow values;
+  };
+  struct alignas(64) Block {
+    /// [input][output]
+    TileRow values[kTile];
+  };
+
+  static void make_span(const float* values, Span& span) { std::memcpy(span.values, values, sizeof span); }
+  static void make_span_for_unsigned(const float* values, Span& span) { make_span(values, span); }
+  static void make_block(const TileRow* values, Block& block) { std::memcpy(block.values, values, sizeof block); }
+
+  static void make_unsigned_columns(const TileRow* values, int column, Floats /*square_sum*/, Block& block) {
+    for (int input = 0; input < kTile; ++input) store(load(values[input] + column), block.values[input] + column);
+  }
+
+  static void scale_columns(Floats factor, int column, Block& block) {
+    for (TileRow& row : block.values) store(load(row + column) * factor, row + column);
+  }
+
+  static float weight(const Block& block, int input, int output) { return block.values[input][output]; }
+
+  template <int Height, int Vectors, bool Accumulate, bool Prefetch>
+  static HWY_INLINE void multiply(const Span* rows, const Block& block, int column, TileRow* sums) {
+    Floats totals[Height][Vectors];
+    for (auto& row : totals) std::ranges::fill(row, hn::Zero(kF32));
+    HWY_UNROLL(2)
+    for (int input = 0; input < kTile; ++input) {
+      Floats weights[Vectors];
+      for (int v = 0; v < Vectors; ++v) weights[v] = load(block.values[input] + column + v * kLanes);
+      for (int line = 0; Prefetch && line < Vectors * kLanes; line += 16) {
+        __builtin_prefetch((&block)[1].values[input] + column + line);
+      }
+      for (int row = 0; row < Height; ++row) {
+        const Floats value = splat(rows[row].values[input]);
+        for (int v = 0; v < Vectors; ++v) totals[row][v] = hn::MulAdd(weights[v], value, totals[row][v]);
+      }
+    }
+    for (int row = 0; row < Height; ++row) {
+      for (int v = 0; v < Vectors; ++v) {
+        float* sum = sums[row] + column + v * kLanes;
+        store(Accumulate ? totals[row][v] + load(sum) : totals[row][v], sum);
+      }
+    }
+  }
+};
+
+}  // namespace hearth::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

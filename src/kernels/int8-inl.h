@@ -1,0 +1,188 @@
+// The 8-bit precision. Every 64 values, of activations and of weights alike, have a scale of their own, so an outlier
+// coarsens only its neighbours.
+//
+// Without VNNI, x86 multiplies bytes into 16-bit sums of pairs, and widening each of those would halve the speed. So
+// we add all 16 of a span in 16 bits and widen once. A 16-bit lane then holds the dot product of two "halves": the 32
+// codes at places 0 and 1, or 2 and 3, of every four. The scales keep each half shorter than 181 as a vector, so by
+// Cauchy-Schwarz no product reaches 181^2 < 2^15, whatever the input. That costs under one bit of precision, and
+// every instruction set gets the same integers.
+
+#if defined(HEARTH_KERNELS_INT8_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEARTH_KERNELS_INT8_INL_H
+#undef HEARTH_KERNELS_INT8_INL_H
+#else
+#define HEARTH_KERNELS_INT8_INL_H
+#endif
+
+#include <cstdint>
+
+#include "kernels/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace hearth::kernels::HWY_NAMESPACE {
+
+struct Int8 {
+  static constexpr bool kExact = false;
+  using CacheValue = hwy::float16_t;
+
+  /// Four inputs make a step: what one 32-bit lane multiplies at once.
+  static constexpr int kSteps = kTile / 4;
+  static constexpr bool kSumsIn16Bits = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3_DL;
+  /// Rounding 32 codes adds at most sqrt(32) / 2 to this, which stays under 181.
+  static constexpr float kLongestHalf = 178;
+  static constexpr float kLargestCode = 127;
+  /// The instructions multiply unsigned by signed bytes, so a block's codes carry this offset.
+  static constexpr int kBlockOffset = 128;
+  /// Keeps the scale of an all-zero span finite.
+  static constexpr float kSmallestSquare = 1e-24F;
+
+  struct Span {
+    std::int8_t codes[kTile];
+    float scale;
+    /// The first value of each 32-bit sum (or of its two 16-bit halves). It cancels the block's offset.
+    std::int32_t start;
+  };
+  struct alignas(64) Block {
+    /// [step][output][input within the step]
+    std::uint8_t codes[kSteps][kTile][4];
+    TileRow scales;
+  };
+
+  static HWY_INLINE void make_span(const float* values, Span& span) {
+    Floats squares = hn::Zero(kF32);
+    Floats peak = hn::Zero(kF32);
+    for (int at = 0; at < kTile; at += kLanes) {
+      const Floats value = load(values + at);
+      squares = hn::MulAdd(value, value, squares);
+      // The sum of a pair of products saturates unless the pair of codes, times 255, fits in 16 bits.
+      peak = hn::Max(peak, hn::Max(hn::Abs(value), hn::Abs(value + hn::Reverse2(kF32, value))));
+    }
+    const hn::FixedTag<float, 4> quad;
+    const auto half_squares = fold_to_quad(kF32, squares + hn::Reverse2(kF32, squares), Sum());
+    const auto by_length = hn::Sqrt(half_squares + hn::Set(quad, kSmallestSquare)) * hn::Set(quad, 1 / kLongestHalf);
+    const auto by_peak = fold_to_quad(kF32, peak, Largest()) * hn::Set(quad, 1 / kLargestCode);
+    span.scale = hn::ReduceMax(quad, hn::Max(by_length, by_peak));
+
+    const Floats factor = splat(1 / span.scale);
+    Ints total = hn::Zero(kI32);
+    for (int at = 0; at < kTile; at += 4 * kLanes) {
+      Ints codes[4];
+      for (int v = 0; v < 4; ++v) total += codes[v] = hn::NearestInt(load(values + at + v * kLanes) * factor);
+      const auto low = hn::OrderedDemote2To(kI16, codes[0], codes[1]);
+      const auto high = hn::OrderedDemote2To(kI16, codes[2], codes[3]);
+      hn::StoreU(hn::OrderedDemote2To(kI8, low, high), kI8, span.codes + at);
+    }
+    const auto halves = fold_to_quad(kI32, total + hn::Reverse2(kI32, total), Sum());
+    const auto first = static_cast<std::uint32_t>(-kBlockOffset * hn::GetLane(halves));
+    const auto second = static_cast<std::uint32_t>(-kBlockOffset * hn::ExtractLane(halves, 2));
+    span.start = static_cast<std::int32_t>(kSumsIn16Bits ? (first & 0xFFFF) | second << 16 : first + second);
+  }
+
+  /// For a block that make_unsigned_columns() fills, which has no offset to cancel.
+  static void make_span_for_unsigned(const float* values, Span& span) {
+    make_span(values, span);
+    span.start = 0;
+  }
+
+  /// `values` is [input][output].
+  static void make_block(const TileRow* values, Block& block) {
+    for (int column = 0; column < kTile; column += kLanes) {
+      Floats squares[2] = {splat(kSmallestSquare), splat(kSmallestSquare)};
+      Floats peak = hn::Zero(kF32);
+      HWY_UNROLL(4)
+      for (int input = 0; input < kTile; ++input) {
+        const Floats value = load(values[input] + column);
+        squares[input / 2 % 2] = hn::MulAdd(value, value, squares[input / 2 % 2]);
+        peak = hn::Max(peak, hn::Abs(value));
+      }
+      const Floats by_length = hn::Sqrt(hn::Max(squares[0], squares[1])) * splat(1 / kLongestHalf);
+      write_columns(values, column, hn::Max(by_length, peak * splat(1 / kLargestCode)), kBlockOffset, block);
+    }
+  }
+
+  /// One vector of columns of values that are at least 0. `square_sum` is that of each column's longer half.
+  static HWY_INLINE void make_unsigned_columns(const TileRow* values, int column, Floats square_sum, Block& block) {
+    write_columns(values, column, hn::Sqrt(square_sum) * splat(1 / kLongestHalf), 0, block);
+  }
+
+  static HWY_INLINE void scale_columns(Floats factor, int column, Block& block) {
+    store(load(block.scales + column) * factor, block.scales + column);
+  }
+
+  static float weight(const Block& block, int input, int output) {
+    return static_cast<float>(block.codes[input / 4][output][input % 4] - kBlockOffset) * block.scales[output];
+  }
+
+  /// `Height` rows times `Vectors` vectors of a block's outputs, from `column` on.
+  template <int Height, int Vectors, bool Accumulate, bool Prefetch>
+  static HWY_INLINE void multiply(const Span* rows, const Block& block, int column, TileRow* sums) {
+    Ints totals[Height][Vectors];
+    for (int row = 0; row < Height; ++row) std::ranges::fill(totals[row], hn::Set(kI32, rows[row].start));
+    HWY_UNROLL(16)
+    for (int step = 0; step < kSteps; ++step) {
+      hn::Vec<decltype(kU8)> weights[Vectors];
+      for (int v = 0; v < Vectors; ++v) weights[v] = hn::Load(kU8, block.codes[step][column + v * kLanes]);
+      for (int line = 0; Prefetch && line < Vectors * kLanes; line += 16) {
+        __builtin_prefetch((&block)[1].codes[step][column + line]);
+      }
+      for (int row = 0; row < Height; ++row) {
+        std::int32_t four_codes = 0;
+        hwy::CopyBytes<4>(rows[row].codes + 4 * step, &four_codes);
+        const auto codes = hn::BitCast(kI8, hn::Set(kI32, four_codes));
+        for (int v = 0; v < Vectors; ++v) add_products(weights[v], codes, totals[row][v]);
+      }
+    }
+    for (int v = 0; v < Vectors; ++v) {
+      if (Prefetch) __builtin_prefetch((&block)[1].scales + column + v * kLanes);
+      const Floats scales = load(block.scales + column + v * kLanes);
+      for (int row = 0; row < Height; ++row) {
+        float* sum = sums[row] + column + v * kLanes;
+        const Floats product = hn::ConvertTo(kF32, widen(totals[row][v])) * scales;
+        const Floats scale = splat(rows[row].scale);
+        store(Accumulate ? hn::MulAdd(product, scale, load(sum)) : product * scale, sum);
+      }
+    }
+  }
+
+ private:
+  static constexpr hn::Repartition<std::int16_t, FloatTag> kI16{};
+  static constexpr hn::Repartition<std::int8_t, FloatTag> kI8{};
+  static constexpr hn::Repartition<std::uint8_t, FloatTag> kU8{};
+
+  static HWY_INLINE void add_products(hn::Vec<decltype(kU8)> weights, hn::Vec<decltype(kI8)> codes, Ints& total) {
+    if constexpr (kSumsIn16Bits) {
+      total = hn::BitCast(kI32, hn::BitCast(kI16, total) + hn::SatWidenMulPairwiseAdd(kI16, weights, codes));
+    } else {
+      total = hn::SumOfMulQuadAccumulate(kI32, weights, codes, total);
+    }
+#if HWY_ARCH_X86
+    // Stops the compiler from regrouping the additions, which makes it spill.
+    asm volatile("" : "+v"(total.raw));
+#endif
+  }
+
+  static HWY_INLINE Ints widen(Ints total) {
+    return kSumsIn16Bits ? hn::WidenMulPairwiseAdd(kI32, hn::BitCast(kI16, total), hn::Set(kI16, 1)) : total;
+  }
+
+  static HWY_INLINE void write_columns(const TileRow* values, int column, Floats scale, float offset, Block& block) {
+    store(scale, block.scales + column);
+    const Floats factor = splat(1) / scale;
+    const Floats bias = splat(kRoundingBias + offset);
+    for (int step = 0; step < kSteps; ++step) {
+      // Bits 8 to 21 of each are 0, and the shifts push out the bias above them, in all but the lowest byte.
+      Ints codes[4];
+      for (int place = 0; place < 4; ++place) {
+        codes[place] = hn::BitCast(kI32, hn::MulAdd(load(values[4 * step + place] + column), factor, bias));
+      }
+      const Ints low = (codes[0] | hn::ShiftLeft<8>(codes[1])) & hn::Set(kI32, 0xFFFF);
+      const Ints word = low | hn::ShiftLeft<16>(codes[2]) | hn::ShiftLeft<24>(codes[3]);
+      hn::Store(hn::BitCast(kU8, word), kU8, block.codes[step][column]);
+    }
+  }
+};
+
+}  // namespace hearth::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,82 @@
+// Binds the kernels of one instruction set to the Kernels interface.
+
+#if defined(HEARTH_KERNELS_KERNELS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEARTH_KERNELS_KERNELS_INL_H
+#undef HEARTH_KERNELS_KERNELS_INL_H
+#else
+#define HEARTH_KERNELS_KERNELS_INL_H
+#endif
+
+#include "kernels/attention-inl.h"
+#include "kernels/f32-inl.h"
+#include "kernels/int8-inl.h"
+#include "kernels/linear-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace hearth::kernels::HWY_NAMESPACE {
+
+template <typename Format>
+class KernelsOf final : public Kernels {
+  using Block = typename Format::Block;
+  using Entry = CacheEntry<typename Format::CacheValue>;
+
+ public:
+  std::size_t span_bytes() const override { return sizeof(typename Format::Span); }
+  std::size_t block_bytes() const override { return sizeof(Block); }
+
+  void pack_weights(ConstRows weights, int input_tiles, std::byte* blocks) const override {
+    HWY_NAMESPACE::pack_weights<Format>(weights, input_tiles, reinterpret_cast<Block*>(blocks));
+  }
+  void unpack_weights(const std::byte* blocks, int input_tiles, int output, float* weights) const override {
+    const Block* strip = reinterpret_cast<const Block*>(blocks) + output / kTile * input_tiles;
+    for (int input = 0; input < input_tiles * kTile; ++input) {
+      weights[input] = Format::weight(strip[input / kTile], input % kTile, output % kTile);
+    }
+  }
+
+  void linear(const Linear& job) const override { HWY_NAMESPACE::linear<Format>(job); }
+  void layer_norm(const LayerNorm& job) const override { HWY_NAMESPACE::layer_norm<Format>(job); }
+  void elementwise(ConstRows input, int rows, int width, Activation activation, ConstRows residual,
+                   Destination output) const override {
+    HWY_NAMESPACE::elementwise<Format>(input, rows, width, activation, residual, output);
+  }
+  void softmax(float* scores, int length, Destination output) const override {
+    HWY_NAMESPACE::softmax(scores, length);
+    elementwise({scores, 0}, 1, length, Activation::none, {}, output);
+  }
+
+  void pack_head_as_weights(const Head& head, const PackedHead& packed) const override {
+    HWY_NAMESPACE::pack_head_as_weights<Format>(head, packed);
+  }
+  void pack_head_as_spans(const Head& head, const PackedHead& packed) const override {
+    HWY_NAMESPACE::pack_head_as_spans<Format>(head, packed);
+  }
+  void attend(ConstRows queries, int count, const PackedHead& head, std::byte* scratch,
+              Destination output) const override {
+    HWY_NAMESPACE::attend<Format>(queries, count, head, scratch, output);
+  }
+  std::size_t attend_scratch_bytes(int length) const override {
+    return ceil_div(length, kTile) * (sizeof(Block) + sizeof(TileSoftmax));
+  }
+
+  std::size_t cache_entry_bytes() const override { return sizeof(Entry); }
+  void write_cache_entry(const float* key, const float* value, std::byte* entry) const override {
+    for (int at = 0; at < kTile; at += kLanes) {
+      store(load(key + at), reinterpret_cast<Entry*>(entry)->key + at);
+      store(load(value + at), reinterpret_cast<Entry*>(entry)->value + at);
+    }
+  }
+  void attend_cached(const CachedAttention& job) const override { HWY_NAMESPACE::attend_cached<Format>(job); }
+};
+
+inline const Kernels& kernels_for(Precision precision) {
+  static constexpr KernelsOf<Int8> kInt8;
+  static constexpr KernelsOf<F32> kFloat;
+  if (precision == Precision::int8) return kInt8;
+  return kFloat;
+}
+
+}  // namespace hearth::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,155 @@
+// Matrix products and the row operations around them, written once for any precision.
+
+#if defined(HEARTH_KERNELS_LINEAR_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEARTH_KERNELS_LINEAR_INL_H
+#undef HEARTH_KERNELS_LINEAR_INL_H
+#else
+#define HEARTH_KERNELS_LINEAR_INL_H
+#endif
+
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "base/arithmetic.h"
+#include "kernels/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace hearth::kernels::HWY_NAMESPACE {
+
+/// Six rows by two vectors are 12 sums, 2 weights, a row and a product: all 16 registers. With 32, it is four vectors.
+constexpr int kMaxHeight = 6;
+
+template <typename Format, int Height, bool Accumulate, bool Prefetch>
+HWY_NOINLINE void multiply_rows(const typename Format::Span* rows, const typename Format::Block& block, TileRow* sums) {
+  constexpr int kVectors = std::min(kTileVectors, Height == 1 ? 8 : Height == 2 || kRegisters == 32 ? 4 : 2);
+  HWY_UNROLL(1)
+  for (int column = 0; column < kTile; column += kVectors * kLanes) {
+    Format::template multiply<Height, kVectors, Accumulate, Prefetch>(rows, block, column, sums);
+  }
+}
+
+template <typename Format, bool Accumulate, int Height = kMaxHeight>
+HWY_INLINE void multiply_first_rows(const typename Format::Span* rows, int count, const typename Format::Block& block,
+                                    TileRow* sums) {
+  if (count == Height) return multiply_rows<Format, Height, Accumulate, /*Prefetch=*/true>(rows, block, sums);
+  if constexpr (Height > 1) multiply_first_rows<Format, Accumulate, Height - 1>(rows, count, block, sums);
+}
+
+/// The step that every product is built from. It also starts fetching the block that follows.
+template <typename Format, bool Accumulate>
+void multiply_block(const typename Format::Span* rows, int count, const typename Format::Block& block, TileRow* sums) {
+  const int first = (count - 1) % kMaxHeight + 1;
+  multiply_first_rows<Format, Accumulate>(rows, first, block, sums);
+  for (int row = first; row < count; row += kMaxHeight) {
+    multiply_rows<Format, kMaxHeight, Accumulate, /*Prefetch=*/false>(rows + row, block, sums + row);
+  }
+}
+
+template <typename Format>
+HWY_INLINE typename Format::Span* spans_of(const Operand& operand) {
+  return reinterpret_cast<typename Format::Span*>(operand.spans) + operand.first;
+}
+
+/// Writes 64 values to the start of a destination.
+template <typename Format>
+HWY_INLINE void write_tile_row(const float* values, const Destination& output) {
+  if (output.floats.data != nullptr) {
+    for (int at = 0; at < kTile; at += kLanes) store(load(values + at), output.floats.data + at);
+  }
+  if (output.operand.spans != nullptr) Format::make_span(values, *spans_of<Format>(output.operand));
+}
+
+template <typename Format>
+void elementwise(ConstRows input, int rows, int width, Activation activation, ConstRows residual, Destination output) {
+  for (int row = 0; row < rows; ++row) {
+    for (int column = 0; column < width; column += kTile) {
+      HWY_ALIGN TileRow values;
+      for (int at = 0; at < kTile; at += kLanes) {
+        Floats value = load(input[row] + column + at);
+        if (activation == Activation::gelu) value = gelu(value);
+        if (residual.data != nullptr) value += load(residual[row] + column + at);
+        store(value, values + at);
+      }
+      write_tile_row<Format>(values, output.from(row, column));
+    }
+  }
+}
+
+template <typename Format>
+void linear(const Linear& job) {
+  const auto* block = reinterpret_cast<const typename Format::Block*>(job.weights);
+  HWY_ALIGN TileRow sums[kMaxLinearRows];
+  for (int column = 0; column < job.output_tiles * kTile; column += kTile) {
+    for (int at = 0; at < kTile; at += kLanes) {
+      const Floats bias = job.bias != nullptr ? load(job.bias + column + at) : hn::Zero(kF32);
+      for (int row = 0; row < job.rows; ++row) store(bias, sums[row] + at);
+    }
+    for (int tile = 0; tile < job.input_tiles; ++tile) {
+      multiply_block<Format, true>(spans_of<Format>(job.input.from(0, tile * kTile)), job.rows, *block++, sums);
+    }
+    const ConstRows residual = job.residual.data != nullptr ? job.residual.from(0, column) : ConstRows();
+    elementwise<Format>({sums[0], kTile}, job.rows, kTile, job.activation, residual, job.output.from(0, column));
+  }
+}
+
+template <typename Format>
+void layer_norm(const LayerNorm& job) {
+  for (int row = 0; row < job.rows; ++row) {
+    const float* input = job.input[row];
+    Floats sums[4] = {};
+    for (int at = 0; at < job.width; at += 4 * kLanes) {
+      for (int v = 0; v < 4; ++v) sums[v] += load(input + at + v * kLanes);
+    }
+    const Floats mean = splat(hn::ReduceSum(kF32, sums[0] + sums[1] + sums[2] + sums[3]) / job.width);
+    Floats squares[4] = {};
+    for (int at = 0; at < job.width; at += 4 * kLanes) {
+      for (int v = 0; v < 4; ++v) {
+        const Floats centred = load(input + at + v * kLanes) - mean;
+        squares[v] = hn::MulAdd(centred, centred, squares[v]);
+      }
+    }
+    const float variance = hn::ReduceSum(kF32, squares[0] + squares[1] + squares[2] + squares[3]) / job.width;
+    const Floats factor = splat(1 / std::sqrt(variance + job.epsilon));
+    for (int column = 0; column < job.width; column += kTile) {
+      HWY_ALIGN TileRow values;
+      for (int at = column; at < column + kTile; at += kLanes) {
+        const Floats normal = (load(input + at) - mean) * factor;
+        store(hn::MulAdd(normal, load(job.gain + at), load(job.bias + at)), values + at - column);
+      }
+      write_tile_row<Format>(values, job.output.from(row, column));
+    }
+  }
+}
+
+/// In place, with zeros to the end of the last tile.
+inline void softmax(float* scores, int length) {
+  const int padded = round_up(length, kTile);
+  std::fill(scores + length, scores + padded, -std::numeric_limits<float>::infinity());
+  Floats peaks = load(scores);
+  for (int at = 0; at < padded; at += kLanes) peaks = hn::Max(peaks, load(scores + at));
+  const Floats peak = hn::MaxOfLanes(kF32, peaks);
+  Floats sums = hn::Zero(kF32);
+  for (int at = 0; at < padded; at += kLanes) {
+    const Floats weight = exp2<true>((load(scores + at) - peak) * splat(std::numbers::log2e_v<float>));
+    sums += weight;
+    store(weight, scores + at);
+  }
+  const Floats factor = splat(1) / hn::SumOfLanes(kF32, sums);
+  for (int at = 0; at < padded; at += kLanes) store(load(scores + at) * factor, scores + at);
+  std::fill(scores + length, scores + padded, 0.F);
+}
+
+template <typename Format>
+void pack_weights(ConstRows weights, int input_tiles, typename Format::Block* blocks) {
+  HWY_ALIGN TileRow transposed[kTile];
+  for (int tile = 0; tile < input_tiles; ++tile) {
+    transpose_tile(weights.from(0, tile * kTile), transposed);
+    Format::make_block(transposed, blocks[tile]);
+  }
+}
+
+}  // namespace hearth::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

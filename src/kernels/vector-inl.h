@@ -1,0 +1,116 @@
+// Vector types and small functions that all kernels share. Like every -inl.h, this is compiled once per instruction set.
+
+#if defined(HEARTH_KERNELS_VECTOR_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEARTH_KERNELS_VECTOR_INL_H
+#undef HEARTH_KERNELS_VECTOR_INL_H
+#else
+#define HEARTH_KERNELS_VECTOR_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <numbers>
+
+#include "kernels/kernels.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace hearth::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using FloatTag = hn::ScalableTag<float>;
+using Floats = hn::Vec<FloatTag>;
+using Ints = hn::Vec<hn::RebindToSigned<FloatTag>>;
+constexpr FloatTag kF32;
+constexpr hn::RebindToSigned<FloatTag> kI32;
+constexpr int kLanes = static_cast<int>(hn::MaxLanes(kF32));
+constexpr int kTileVectors = kTile / kLanes;
+constexpr int kRegisters = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 16 : 32;
+
+constexpr float kScoreScale = 0.125F;
+static_assert(kScoreScale * kScoreScale * kTile == 1);
+
+/// Adding this leaves the nearest integer in a float's low bits.
+constexpr float kRoundingBias = 12582912;
+
+using TileRow = float[kTile];
+
+HWY_INLINE Floats load(const float* from) { return hn::LoadU(kF32, from); }
+HWY_INLINE void store(Floats values, float* to) { hn::StoreU(values, kF32, to); }
+HWY_INLINE Floats splat(float value) { return hn::Set(kF32, value); }
+
+/// `x` times each coefficient in turn, highest power first.
+template <typename... Lower>
+HWY_INLINE Floats polynomial(Floats x, float highest, Lower... lower) {
+  Floats sum = splat(highest);
+  ((sum = hn::MulAdd(sum, x, splat(lower))), ...);
+  return sum;
+}
+
+/// 2^x for x <= 0, within 2e-7 if Exact and else 0.2%. It stops at 2^-40, so later products meet no slow denormals.
+template <bool Exact>
+HWY_INLINE Floats exp2(Floats x) {
+  x = hn::Max(x, splat(-40));
+  const Floats biased = x + splat(kRoundingBias);
+  const Floats rest = x - (biased - splat(kRoundingBias));
+  const Floats power =
+      Exact ? polynomial(rest, 1.5403530e-4F, 1.3333558e-3F, 9.6181291e-3F, 5.5504109e-2F, 0.24022651F, 0.69314718F, 1.F)
+            : polynomial(rest, 0.23842894F, 0.70344801F, 1.00044314F);
+  return hn::BitCast(kF32, hn::BitCast(kI32, power) + hn::ShiftLeft<23>(hn::BitCast(kI32, biased)));
+}
+
+/// max(x, 0) - |x| erfc(|x| / sqrt 2) / 2, with erfc as a polynomial's -16th power (Abramowitz and Stegun 7.1.28).
+HWY_INLINE Floats gelu(Floats x) {
+  const Floats size = hn::Abs(x);
+  Floats power =
+      polynomial(size, 5.3829750e-6F, 4.8890636e-5F, 3.8003575e-5F, 3.2776263e-3F, 2.1141006e-2F, 4.9867347e-2F, 1.F);
+  for (int squaring = 0; squaring < 4; ++squaring) power *= power;
+  return hn::NegMulAdd(splat(0.5F), size / power, hn::ZeroIfNegative(x));
+}
+
+/// Combines a vector's 128-bit parts lane by lane.
+template <typename Tag, typename Combine>
+HWY_INLINE auto fold_to_quad(Tag, hn::Vec<Tag> values, Combine combine) {
+  if constexpr (hn::MaxLanes(Tag()) == 4) {
+    return values;
+  } else {
+    const hn::Half<Tag> half;
+    return fold_to_quad(half, combine(hn::LowerHalf(half, values), hn::UpperHalf(half, values)), combine);
+  }
+}
+
+struct Sum {
+  template <typename Vector>
+  HWY_INLINE Vector operator()(Vector a, Vector b) const { return a + b; }
+};
+
+struct Largest {
+  template <typename Vector>
+  HWY_INLINE Vector operator()(Vector a, Vector b) const { return hn::Max(a, b); }
+};
+
+inline void transpose_tile(ConstRows from, TileRow* to) {
+  const hn::FixedTag<float, 4> quad;
+  for (int row = 0; row < kTile; row += 4) {
+    for (int column = 0; column < kTile; column += 4) {
+      const auto a = hn::LoadU(quad, from[row] + column);
+      const auto b = hn::LoadU(quad, from[row + 1] + column);
+      const auto c = hn::LoadU(quad, from[row + 2] + column);
+      const auto d = hn::LoadU(quad, from[row + 3] + column);
+      const auto ac_low = hn::InterleaveLower(quad, a, c);
+      const auto ac_high = hn::InterleaveUpper(quad, a, c);
+      const auto bd_low = hn::InterleaveLower(quad, b, d);
+      const auto bd_high = hn::InterleaveUpper(quad, b, d);
+      hn::StoreU(hn::InterleaveLower(quad, ac_low, bd_low), quad, to[column] + row);
+      hn::StoreU(hn::InterleaveUpper(quad, ac_low, bd_low), quad, to[column + 1] + row);
+      hn::StoreU(hn::InterleaveLower(quad, ac_high, bd_high), quad, to[column + 2] + row);
+      hn::StoreU(hn::InterleaveUpper(quad, ac_high, bd_high), quad, to[column + 3] + row);
+    }
+  }
+}
+
+}  // namespace hearth::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

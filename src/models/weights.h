@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/tensor.h"
+#include "graph/graph.h"
+
+namespace hearth::models {
+
+/// A vector as one row, a matrix as it is, or a convolution's [out][in][3] as Unfold's [out][3][in]. Reading a value
+/// that is not finite fails, naming `file`.
+graph::WeightRef weight_of(const Tensor& tensor, const std::string& name, const std::string& file);
+
+graph::WeightRef zeros(int columns);
+
+/// The weights of several Linears with one input, as those of one. The parts have one shape.
+graph::WeightRef stack_rows(const std::vector<graph::WeightRef>& parts);
+/// The same for their biases.
+graph::WeightRef join_columns(const std::vector<graph::WeightRef>& parts);
+
+}  // namespace hearth::models
