@@ -12,9 +12,19 @@ configure_and_compile() {
   # Packages keep their own file times, so Ninja would not notice a new toolchain.
   if [[ $environments/build/.stamp -nt $build_folder/build.ninja ]]; then rm -rf "$build_folder"; fi
   if [[ $root/CMakePresets.json -nt $build_folder/build.ninja ]]; then cmake -S "$root" --preset default; fi
+  touch "$build_folder/.building"
   # Without these lines, a build with nothing to do is silent.
   ninja -C "$build_folder" -j "$jobs" "$1" |
     sed -u -e '/Re-checking globbed directories/d' -e '/^ninja: Entering directory/d' -e '/^ninja: no work to do/d'
+  mv "$build_folder/.building" "$build_folder/.built"
+}
+
+# Whether nothing that goes into the program has changed since the last good build began. Ninja would take several
+# times as long to say so, because it also looks at every system header.
+program_is_current() {
+  local inputs=("$root"/{CMakeLists.txt,CMakePresets.json,cmake,include,src} "$environments/build/.stamp")
+  [[ -x $build_folder/bin/hearth && -f $build_folder/.built ]] && is_current build "$root/environment.yml" &&
+    [[ -z $(find "${inputs[@]}" -newer "$build_folder/.built" -print -quit) ]]
 }
 
 # build TARGET

@@ -91,7 +91,7 @@ std::string display_name(const ModelId& model) {
 }
 
 std::optional<fs::path> local_model(const std::string& name) {
-  const fs::path path = name;
+  fs::path path = name;
   std::error_code cause;
   if (find_short_name(name)) return fs::exists(path / "config.json", cause) ? std::optional(path) : std::nullopt;
   if (fs::exists(fs::status(path, cause))) return path;

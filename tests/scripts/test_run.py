@@ -14,7 +14,7 @@ import pytest
 from support.loopback import serving
 
 ROOT = Path(__file__).resolve().parents[2]
-SYSTEM_TOOLS = "bash cat chmod cp curl dirname flock mkdir mv nproc realpath rm sed sha256sum sleep"
+SYSTEM_TOOLS = "bash cat chmod cp curl dirname find flock mkdir mv nproc realpath rm sed sha256sum sleep touch"
 
 # Each set-up tool prints to standard output and drains standard input, as the real ones may.
 INSTALLER = """
@@ -32,7 +32,7 @@ mkdir -p "$2/build/default/bin"; echo >"$2/build/default/build.ninja"
 NINJA = """
 cat >/dev/null
 [[ -z ${FAIL_BUILD:-} ]] || { echo "error: expected ';'"; exit 1; }
-[[ ! -e $2/bin/hearth ]] || { echo "ninja: no work to do."; exit; }
+[[ $CHECKOUT/src -nt $2/bin/hearth ]] || { echo "ninja: no work to do."; exit; }
 echo "build $5" >>"$LOG"; echo compiling; sleep 0.1; cp "$FAKES/hearth" "$2/bin"
 """
 PROGRAM = 'printf "%s|" "$PWD" "$@" "$(cat)"; exit "${STATUS:-0}"'
@@ -55,7 +55,9 @@ class Machine:
         self.log = folder / "log"
         self.variables = {"PATH": self.bin, "LOG": self.log, "FAKES": folder / "fakes"}
         shutil.copytree(ROOT / "scripts", self.checkout / "scripts")
-        for name in ["run", "environment.yml", "CMakePresets.json"]:
+        for name in ["cmake", "include", "src"]:
+            (self.checkout / name).mkdir()
+        for name in ["run", "environment.yml", "CMakeLists.txt", "CMakePresets.json"]:
             shutil.copy(ROOT / name, self.checkout)
         for name, body in {"cmake": CMAKE, "ninja": NINJA, "hearth": PROGRAM}.items():
             write_script(folder / "fakes" / name, body)
@@ -118,7 +120,7 @@ def test_first_run_leaves_folder_arguments_streams_and_status_to_the_program(mac
 def test_second_run_is_silent_and_does_nothing(machine):
     machine.run()
     machine.take_steps()
-    result = machine.run()
+    result = machine.run(FAIL_BUILD="1")
     assert (result.returncode, result.stderr, machine.take_steps()) == (0, "", [])
 
 
@@ -170,9 +172,18 @@ def test_linked_environment_is_never_deleted(machine):
 
 def test_failed_build_does_not_run_the_old_program(machine):
     machine.run()
-    result = machine.run(FAIL_BUILD="1")
-    assert (result.returncode, result.stdout) == (1, "")
-    assert "expected ';'" in result.stderr
+    (machine.checkout / "src/new.cc").touch()
+    for _ in range(2):
+        result = machine.run(FAIL_BUILD="1")
+        assert (result.returncode, result.stdout) == (1, "")
+        assert "expected ';'" in result.stderr
+
+
+def test_changed_source_is_built(machine):
+    machine.run()
+    (machine.checkout / "src/new.cc").touch()
+    machine.run()
+    assert machine.take_steps() == [*FIRST_RUN, "build hearth"]
 
 
 @pytest.mark.parametrize(("platform", "asset"), [("Linux x86_64", "linux-64"), ("Linux aarch64", "linux-aarch64")])
