@@ -1,0 +1,39 @@
+from functools import cache
+
+import pytest
+
+from hearth_runs import Probe
+from references import Reference, model_folder
+from results import ROOT
+
+
+@pytest.fixture(scope="session")
+def probe(hearth_binary):
+    return Probe(hearth_binary)
+
+
+@pytest.fixture(scope="session")
+def kitchen():
+    return ROOT / "examples/kitchen.flac"
+
+
+@pytest.fixture(scope="session")
+def folder_of():
+    """The folder of one of OpenAI's models, by its short name."""
+
+    @cache
+    def folder_of(name):
+        try:
+            return model_folder(name)
+        except OSError as error:
+            # Mirrors of the hub may lack the English-only models. No test can do without the others.
+            if name.endswith(".en"):
+                pytest.skip(f"cannot download {name}: {error}")
+            raise
+
+    return folder_of
+
+
+@pytest.fixture(scope="session")
+def reference_of(folder_of):
+    return cache(lambda name: Reference.load(folder_of(name)))
