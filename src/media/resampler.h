@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "media/ffmpeg.h"
+
+namespace hearth::media {
+
+/// Turns decoded frames, whose rate and layout may change at any time, into mono samples at kSampleRate, from -1 to 1.
+class Resampler {
+ public:
+  /// `name` is the file's, for messages.
+  explicit Resampler(std::string name) : name_(std::move(name)) {}
+
+  void append(const AVFrame& frame, std::vector<float>& samples);
+  /// Appends what the filter still holds.
+  void flush(std::vector<float>& samples);
+
+ private:
+  void configure(const AVFrame& frame);
+  void convert(const std::uint8_t* const* planes, int count, std::vector<float>& samples);
+
+  std::string name_;
+  Owned<SwrContext> context_;
+  /// Has no samples, only the rate, format and layout that `context_` expects.
+  Owned<AVFrame> expected_ = own(av_frame_alloc());
+};
+
+}  // namespace hearth::media
