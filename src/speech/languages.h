@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace hearth::speech {
+
+struct Language {
+  std::string_view code;
+  /// In English and lower case.
+  std::string_view name;
+};
+
+/// Whisper's 100 languages, in the order of their tokens. Models before large-v3 lack the last.
+std::span<const Language> languages();
+
+/// The index in languages() of a code, a name or a tag with a region ("de", "German", "pt_BR"), in any letter case.
+std::optional<int> find_language(std::string_view code_or_name);
+
+}  // namespace hearth::speech
