@@ -15,3 +15,6 @@ foreach(folder base kernels graph backends/cpu formats media speech hub api cli)
   add_test(NAME ${name} COMMAND ${name}_test)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endforeach()
+
+add_executable(hearth_probe tools/probe.cc)
+target_link_libraries(hearth_probe PRIVATE hearth::hearth)

@@ -55,7 +55,7 @@ struct TranscribeOptions {
   // Callbacks run on the calling thread.
   std::function<void(const Progress&)> on_progress;
   std::function<void(const Segment&)> on_segment;
-  /// Polled between layers and tokens. Returning true ends the call with hearth::Cancelled.
+  /// Polled every 10 ms while the model runs. Returning true ends the call with hearth::Cancelled.
   std::function<bool()> should_cancel;
 };
 

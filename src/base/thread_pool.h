@@ -27,7 +27,8 @@ class ThreadPool {
   template <typename Body>
   void for_each(int tasks, const Body& body) {
     if (tasks == 1) return body(0, 0);
-    run({tasks, &body, [](const void* erased, int task, int worker) { (*static_cast<const Body*>(erased))(task, worker); }});
+    run({tasks, &body,
+         [](const void* erased, int task, int worker) { (*static_cast<const Body*>(erased))(task, worker); }});
   }
 
  private:

@@ -1,6 +1,7 @@
 #include <iostream>
 #include <memory>
 
+#include "backends/cpu/packed_cache.h"
 #include "cli/commands.h"
 #include "cli/each_model.h"
 #include "hub/inventory.h"
@@ -14,6 +15,7 @@ void add_rm(CLI::App& app) {
   command->callback([models] {
     for_each_model(*models, [](const hub::ModelId& model) {
       hub::remove_model(model);
+      cpu::prune_packed_cache();
       std::cout << "Removed " << model.text() << '\n';
     });
   });

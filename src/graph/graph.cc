@@ -34,7 +34,8 @@ struct ShapeRule {
   Shape operator()(const Features&) const { return {width}; }
   Shape operator()(const Embed& embed) const { return {embed.table->columns}; }
   Shape operator()(const AddPositions& add) const {
-    require(alike(1).width == add.table->columns, std::format("{} has {} columns", add.table->name, add.table->columns));
+    require(alike(1).width == add.table->columns,
+            std::format("{} has {} columns", add.table->name, add.table->columns));
     return inputs[0];
   }
   Shape operator()(const Unfold& unfold) const { return {3 * alike(1).width, inputs[0].stride * unfold.stride}; }
@@ -46,14 +47,17 @@ struct ShapeRule {
   Shape operator()(const SelectRows&) const { return {alike(1).width, 1, true}; }
   Shape operator()(const Linear& linear) const {
     const Weight& weight = *linear.weight;
-    require(!inputs.empty() && inputs[0].width == weight.columns, std::format("{} takes {}", weight.name, weight.columns));
+    require(!inputs.empty() && inputs[0].width == weight.columns,
+            std::format("{} takes {}", weight.name, weight.columns));
     const Shape shape = with_width(inputs[0], weight.rows);
     require(inputs.size() == 1 || inputs[1] == shape, "a residual has the shape of the result");
     return shape;
   }
+  Shape operator()(const Logits& logits) const { return (*this)(Linear{logits.weight}); }
   Shape operator()(const LayerNorm& norm) const {
     require(alike(1).width % kHeadSize == 0, "a norm takes whole heads");
-    require(inputs[0].width == norm.gain->columns, std::format("{} has {} columns", norm.gain->name, norm.gain->columns));
+    require(inputs[0].width == norm.gain->columns,
+            std::format("{} has {} columns", norm.gain->name, norm.gain->columns));
     return inputs[0];
   }
   Shape operator()(const Activate&) const { return alike(1); }

@@ -54,6 +54,10 @@ struct Linear {
   WeightRef bias;
   Activation activation = Activation::none;
 };
+/// (x): x weight', as scores to choose from. Below f32, a back end may compute all but each row's best few coarsely.
+struct Logits {
+  WeightRef weight;
+};
 /// (x)
 struct LayerNorm {
   WeightRef gain;
@@ -93,9 +97,9 @@ struct CrossValues {
   int layer = 0;
 };
 
-using Operation = std::variant<Features, Embed, AddPositions, Unfold, Columns, SelectRows, Linear, LayerNorm, Activate,
-                               Add, Attention, CausalAttention, Remember, CrossAttention, CrossScores, CrossSoftmax,
-                               CrossValues>;
+using Operation =
+    std::variant<Features, Embed, AddPositions, Unfold, Columns, SelectRows, Linear, Logits, LayerNorm, Activate, Add,
+                 Attention, CausalAttention, Remember, CrossAttention, CrossScores, CrossSoftmax, CrossValues>;
 
 /// The index of the node that computes it.
 using Value = int;
@@ -114,6 +118,11 @@ struct Node {
   Operation operation;
   std::vector<Value> inputs;
   Shape shape;
+
+  template <typename... Kinds>
+  bool is() const {
+    return (std::holds_alternative<Kinds>(operation) || ...);
+  }
 };
 
 /// Nodes in the order in which they run.

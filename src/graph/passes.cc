@@ -59,9 +59,8 @@ Graph fuse_linear_epilogues(const Graph& graph) {
     }
     const auto* linear = std::get_if<Linear>(&node.operation);
     if (linear != nullptr && node.inputs.size() == 1 && is_only_reader(value + 1, value)) {
-      const Operation& next = graph[value + 1].operation;
-      if (std::holds_alternative<Add>(next) ||
-          (std::holds_alternative<Activate>(next) && linear->activation == Activation::none)) {
+      const Node& next = graph[value + 1];
+      if (next.is<Add>() || (next.is<Activate>() && linear->activation == Activation::none)) {
         held = node;
         return kHeld;
       }

@@ -105,7 +105,8 @@ void normalise_tiles(typename Format::Block* weights, const TileSoftmax* softmax
     for (int tile = 1; tile < tiles; ++tile) peak = hn::Max(peak, load(softmaxes[tile].peaks + column));
     Floats sum = hn::Zero(kF32);
     for (int tile = 0; tile < tiles; ++tile) {
-      sum = hn::MulAdd(exp2<true>(load(softmaxes[tile].peaks + column) - peak), load(softmaxes[tile].sums + column), sum);
+      sum =
+          hn::MulAdd(exp2<true>(load(softmaxes[tile].peaks + column) - peak), load(softmaxes[tile].sums + column), sum);
     }
     for (int tile = 0; tile < tiles; ++tile) {
       Format::scale_columns(exp2<true>(load(softmaxes[tile].peaks + column) - peak) / sum, column, weights[tile]);

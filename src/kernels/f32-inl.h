@@ -26,6 +26,8 @@ struct F32 {
     TileRow values[kTile];
   };
 
+  using CoarseBlock = Block;
+
   static void make_span(const float* values, Span& span) { std::memcpy(span.values, values, sizeof span); }
   static void make_span_for_unsigned(const float* values, Span& span) { make_span(values, span); }
   static void make_block(const TileRow* values, Block& block) { std::memcpy(block.values, values, sizeof block); }

@@ -14,6 +14,7 @@
 #define HEARTH_KERNELS_INT8_INL_H
 #endif
 
+#include <cmath>
 #include <cstdint>
 
 #include "kernels/vector-inl.h"
@@ -45,6 +46,12 @@ struct Int8 {
   struct alignas(64) Block {
     /// [step][output][input within the step]
     std::uint8_t codes[kSteps][kTile][4];
+    TileRow scales;
+  };
+
+  struct alignas(64) CoarseBlock {
+    /// As in Block, with two steps' 4-bit codes in each byte. Like those, they count from an offset, which is 8.
+    std::uint8_t codes[kSteps / 2][kTile][4];
     TileRow scales;
   };
 
@@ -100,6 +107,23 @@ struct Int8 {
     }
   }
 
+  static void make_block(const TileRow* values, CoarseBlock& block) {
+    block = {};
+    for (int output = 0; output < kTile; ++output) {
+      float extreme = kSmallestSquare;
+      for (int input = 0; input < kTile; ++input) {
+        if (std::abs(values[input][output]) > std::abs(extreme)) extreme = values[input][output];
+      }
+      // The scale's sign gives the extreme value the longer side of -8 to 7.
+      block.scales[output] = extreme / -8;
+      const float factor = -8 / extreme;
+      for (int input = 0; input < kTile; ++input) {
+        const int code = std::min(15, static_cast<int>(values[input][output] * factor + 8.5F));
+        block.codes[input / 8][output][input % 4] |= code << (input / 4 % 2 * 4);
+      }
+    }
+  }
+
   /// One vector of columns of values that are at least 0. `square_sum` is that of each column's longer half.
   static HWY_INLINE void make_unsigned_columns(const TileRow* values, int column, Floats square_sum, Block& block) {
     write_columns(values, column, hn::Sqrt(square_sum) * splat(1 / kLongestHalf), 0, block);
@@ -114,16 +138,16 @@ struct Int8 {
   }
 
   /// `Height` rows times `Vectors` vectors of a block's outputs, from `column` on.
-  template <int Height, int Vectors, bool Accumulate, bool Prefetch>
-  static HWY_INLINE void multiply(const Span* rows, const Block& block, int column, TileRow* sums) {
+  template <int Height, int Vectors, bool Accumulate, bool Prefetch, typename AnyBlock>
+  static HWY_INLINE void multiply(const Span* rows, const AnyBlock& block, int column, TileRow* sums) {
     Ints totals[Height][Vectors];
     for (int row = 0; row < Height; ++row) std::ranges::fill(totals[row], hn::Set(kI32, rows[row].start));
     HWY_UNROLL(16)
     for (int step = 0; step < kSteps; ++step) {
       hn::Vec<decltype(kU8)> weights[Vectors];
-      for (int v = 0; v < Vectors; ++v) weights[v] = hn::Load(kU8, block.codes[step][column + v * kLanes]);
+      for (int v = 0; v < Vectors; ++v) weights[v] = load_codes(block, step, column + v * kLanes);
       for (int line = 0; Prefetch && line < Vectors * kLanes; line += 16) {
-        __builtin_prefetch((&block)[1].codes[step][column + line]);
+        __builtin_prefetch((&block)[1].codes[step * std::size(block.codes) / kSteps][column + line]);
       }
       for (int row = 0; row < Height; ++row) {
         std::int32_t four_codes = 0;
@@ -148,6 +172,15 @@ struct Int8 {
   static constexpr hn::Repartition<std::int16_t, FloatTag> kI16{};
   static constexpr hn::Repartition<std::int8_t, FloatTag> kI8{};
   static constexpr hn::Repartition<std::uint8_t, FloatTag> kU8{};
+
+  static HWY_INLINE hn::Vec<decltype(kU8)> load_codes(const Block& block, int step, int column) {
+    return hn::Load(kU8, block.codes[step][column]);
+  }
+
+  static HWY_INLINE hn::Vec<decltype(kU8)> load_codes(const CoarseBlock& block, int step, int column) {
+    const auto pairs = hn::Load(kU8, block.codes[step / 2][column]);
+    return (step % 2 == 0 ? pairs & hn::Set(kU8, 15) : hn::ShiftRight<4>(pairs)) + hn::Set(kU8, kBlockOffset - 8);
+  }
 
   static HWY_INLINE void add_products(hn::Vec<decltype(kU8)> weights, hn::Vec<decltype(kI8)> codes, Ints& total) {
     if constexpr (kSumsIn16Bits) {

@@ -18,6 +18,7 @@ namespace hearth::kernels::HWY_NAMESPACE {
 template <typename Format>
 class KernelsOf final : public Kernels {
   using Block = typename Format::Block;
+  using CoarseBlock = typename Format::CoarseBlock;
   using Entry = CacheEntry<typename Format::CacheValue>;
 
  public:
@@ -35,6 +36,13 @@ class KernelsOf final : public Kernels {
   }
 
   void linear(const Linear& job) const override { HWY_NAMESPACE::linear<Format>(job); }
+
+  std::size_t coarse_block_bytes() const override { return Format::kExact ? 0 : sizeof(CoarseBlock); }
+  void pack_coarse_weights(ConstRows weights, int input_tiles, std::byte* blocks) const override {
+    HWY_NAMESPACE::pack_weights<Format>(weights, input_tiles, reinterpret_cast<CoarseBlock*>(blocks));
+  }
+  void estimate(const Linear& job, Rows peaks) const override { HWY_NAMESPACE::estimate<Format>(job, peaks); }
+
   void layer_norm(const LayerNorm& job) const override { HWY_NAMESPACE::layer_norm<Format>(job); }
   void elementwise(ConstRows input, int rows, int width, Activation activation, ConstRows residual,
                    Destination output) const override {

@@ -14,6 +14,9 @@ constexpr int kTile = 64;
 /// Rows that one call of Kernels::linear takes: their 64 float sums each, with one block, stay in a 32 kB L1 cache.
 constexpr int kMaxLinearRows = 48;
 
+/// Rows that one call of Kernels::estimate takes. With more, arithmetic and not memory bounds a product.
+constexpr int kMaxEstimateRows = 6;
+
 /// Rows of floats. `stride` counts floats.
 template <typename Float>
 struct BasicRows {
@@ -34,7 +37,9 @@ struct Operand {
   std::ptrdiff_t stride = 0;
   std::ptrdiff_t first = 0;
 
-  Operand from(std::ptrdiff_t row, int column = 0) const { return {spans, stride, first + column / kTile * stride + row}; }
+  Operand from(std::ptrdiff_t row, int column = 0) const {
+    return {spans, stride, first + column / kTile * stride + row};
+  }
 };
 
 /// Where a kernel writes: floats, an operand for the next product, or both. This is how quantisation is fused.
@@ -116,6 +121,14 @@ class Kernels {
   virtual void unpack_weights(const std::byte* blocks, int input_tiles, int output, float* weights) const = 0;
 
   virtual void linear(const Linear& job) const = 0;
+
+  /// Coarse blocks have half the bytes, for a first look at a product of which only the largest outputs matter.
+  /// 0 where the precision has none.
+  virtual std::size_t coarse_block_bytes() const = 0;
+  virtual void pack_coarse_weights(ConstRows weights, int input_tiles, std::byte* blocks) const = 0;
+  /// A bare product with coarse weights. `peaks` gets each row's largest value in each output tile.
+  virtual void estimate(const Linear& job, Rows peaks) const = 0;
+
   virtual void layer_norm(const LayerNorm& job) const = 0;
   /// output = activation(input) + residual, where the residual is optional.
   virtual void elementwise(ConstRows input, int rows, int width, Activation activation, ConstRows residual,

@@ -20,8 +20,8 @@ namespace hearth::kernels::HWY_NAMESPACE {
 /// Six rows by two vectors are 12 sums, 2 weights, a row and a product: all 16 registers. With 32, it is four vectors.
 constexpr int kMaxHeight = 6;
 
-template <typename Format, int Height, bool Accumulate, bool Prefetch>
-HWY_NOINLINE void multiply_rows(const typename Format::Span* rows, const typename Format::Block& block, TileRow* sums) {
+template <typename Format, int Height, bool Accumulate, bool Prefetch, typename Block>
+HWY_NOINLINE void multiply_rows(const typename Format::Span* rows, const Block& block, TileRow* sums) {
   constexpr int kVectors = std::min(kTileVectors, Height == 1 ? 8 : Height == 2 || kRegisters == 32 ? 4 : 2);
   HWY_UNROLL(1)
   for (int column = 0; column < kTile; column += kVectors * kLanes) {
@@ -29,9 +29,8 @@ HWY_NOINLINE void multiply_rows(const typename Format::Span* rows, const typenam
   }
 }
 
-template <typename Format, bool Accumulate, int Height = kMaxHeight>
-HWY_INLINE void multiply_first_rows(const typename Format::Span* rows, int count, const typename Format::Block& block,
-                                    TileRow* sums) {
+template <typename Format, bool Accumulate, int Height = kMaxHeight, typename Block>
+HWY_INLINE void multiply_first_rows(const typename Format::Span* rows, int count, const Block& block, TileRow* sums) {
   if (count == Height) return multiply_rows<Format, Height, Accumulate, /*Prefetch=*/true>(rows, block, sums);
   if constexpr (Height > 1) multiply_first_rows<Format, Accumulate, Height - 1>(rows, count, block, sums);
 }
@@ -94,6 +93,25 @@ void linear(const Linear& job) {
 }
 
 template <typename Format>
+void estimate(const Linear& job, Rows peaks) {
+  static_assert(kMaxEstimateRows <= kMaxHeight);
+  const auto* block = reinterpret_cast<const typename Format::CoarseBlock*>(job.weights);
+  for (int output_tile = 0; output_tile < job.output_tiles; ++output_tile) {
+    HWY_ALIGN TileRow sums[kMaxEstimateRows];
+    std::memset(sums, 0, job.rows * sizeof(TileRow));
+    for (int tile = 0; tile < job.input_tiles; ++tile) {
+      multiply_first_rows<Format, true>(spans_of<Format>(job.input.from(0, tile * kTile)), job.rows, *block++, sums);
+    }
+    for (int row = 0; row < job.rows; ++row) {
+      Floats peak = load(sums[row]);
+      for (int at = kLanes; at < kTile; at += kLanes) peak = hn::Max(peak, load(sums[row] + at));
+      peaks[row][output_tile] = hn::ReduceMax(kF32, peak);
+      write_tile_row<Format>(sums[row], job.output.from(row, output_tile * kTile));
+    }
+  }
+}
+
+template <typename Format>
 void layer_norm(const LayerNorm& job) {
   for (int row = 0; row < job.rows; ++row) {
     const float* input = job.input[row];
@@ -140,8 +158,8 @@ inline void softmax(float* scores, int length) {
   std::fill(scores + length, scores + padded, 0.F);
 }
 
-template <typename Format>
-void pack_weights(ConstRows weights, int input_tiles, typename Format::Block* blocks) {
+template <typename Format, typename Block>
+void pack_weights(ConstRows weights, int input_tiles, Block* blocks) {
   HWY_ALIGN TileRow transposed[kTile];
   for (int tile = 0; tile < input_tiles; ++tile) {
     transpose_tile(weights.from(0, tile * kTile), transposed);

@@ -1,4 +1,5 @@
-// Vector types and small functions that all kernels share. Like every -inl.h, this is compiled once per instruction set.
+// Vector types and small functions that all kernels share. Like every -inl.h, this is compiled once per instruction
+// set.
 
 #if defined(HEARTH_KERNELS_VECTOR_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef HEARTH_KERNELS_VECTOR_INL_H
@@ -54,9 +55,9 @@ HWY_INLINE Floats exp2(Floats x) {
   x = hn::Max(x, splat(-40));
   const Floats biased = x + splat(kRoundingBias);
   const Floats rest = x - (biased - splat(kRoundingBias));
-  const Floats power =
-      Exact ? polynomial(rest, 1.5403530e-4F, 1.3333558e-3F, 9.6181291e-3F, 5.5504109e-2F, 0.24022651F, 0.69314718F, 1.F)
-            : polynomial(rest, 0.23842894F, 0.70344801F, 1.00044314F);
+  const Floats power = Exact ? polynomial(rest, 1.5403530e-4F, 1.3333558e-3F, 9.6181291e-3F, 5.5504109e-2F, 0.24022651F,
+                                          0.69314718F, 1.F)
+                             : polynomial(rest, 0.23842894F, 0.70344801F, 1.00044314F);
   return hn::BitCast(kF32, hn::BitCast(kI32, power) + hn::ShiftLeft<23>(hn::BitCast(kI32, biased)));
 }
 
@@ -82,12 +83,16 @@ HWY_INLINE auto fold_to_quad(Tag, hn::Vec<Tag> values, Combine combine) {
 
 struct Sum {
   template <typename Vector>
-  HWY_INLINE Vector operator()(Vector a, Vector b) const { return a + b; }
+  HWY_INLINE Vector operator()(Vector a, Vector b) const {
+    return a + b;
+  }
 };
 
 struct Largest {
   template <typename Vector>
-  HWY_INLINE Vector operator()(Vector a, Vector b) const { return hn::Max(a, b); }
+  HWY_INLINE Vector operator()(Vector a, Vector b) const {
+    return hn::Max(a, b);
+  }
 };
 
 inline void transpose_tile(ConstRows from, TileRow* to) {

@@ -27,20 +27,24 @@ WeightRef weight_of(const Tensor& tensor, const std::string& name, const std::st
 }
 
 WeightRef zeros(int columns) {
-  return std::make_shared<Weight>("zeros", 1, columns, [](int, std::span<float> values) { std::ranges::fill(values, 0); });
+  return std::make_shared<Weight>("zeros", 1, columns,
+                                  [](int, std::span<float> values) { std::ranges::fill(values, 0); });
 }
 
 WeightRef stack_rows(const std::vector<WeightRef>& parts) {
   const int rows = parts[0]->rows;
-  return std::make_shared<Weight>(parts[0]->name, rows * std::ssize(parts), parts[0]->columns,
-                                  [=](int row, std::span<float> values) { parts[row / rows]->read_row(row % rows, values); });
+  return std::make_shared<Weight>(
+      parts[0]->name, rows * std::ssize(parts), parts[0]->columns,
+      [=](int row, std::span<float> values) { parts[row / rows]->read_row(row % rows, values); });
 }
 
 WeightRef join_columns(const std::vector<WeightRef>& parts) {
   const int columns = parts[0]->columns;
-  return std::make_shared<Weight>(parts[0]->name, 1, columns * std::ssize(parts), [=](int row, std::span<float> values) {
-    for (std::size_t part = 0; part < parts.size(); ++part) parts[part]->read_row(row, values.subspan(part * columns, columns));
-  });
+  return std::make_shared<Weight>(parts[0]->name, 1, columns * std::ssize(parts),
+                                  [=](int row, std::span<float> values) {
+                                    for (std::size_t part = 0; part < parts.size(); ++part)
+                                      parts[part]->read_row(row, values.subspan(part * columns, columns));
+                                  });
 }
 
 }  // namespace hearth::models

@@ -44,7 +44,7 @@ class WhisperBuilder {
     x = norm("decoder.layer_norm", graph_.add(SelectRows{}, {x}));
     const bool tied = !checkpoint_.tensors.contains("proj_out.weight");
     const WeightRef head = tied ? embeddings : weight("proj_out.weight", {config_.vocabulary_size, width_});
-    graph_.add_output(graph_.add(Linear{head}, {x}));
+    graph_.add_output(graph_.add(Logits{head}, {x}));
     return fuse_linear_epilogues(graph_);
   }
 

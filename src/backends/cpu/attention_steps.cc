@@ -44,7 +44,8 @@ kernels::Linear value_product(kernels::Operand probabilities, int rows, const ke
 }
 
 kernels::Head head_of(const Activations& keys, const Activations& values, const BatchLayout::Run& sequence, int head) {
-  return {keys.floats.from(sequence.first, head * kTile), values.floats.from(sequence.first, head * kTile), sequence.rows};
+  return {keys.floats.from(sequence.first, head * kTile), values.floats.from(sequence.first, head * kTile),
+          sequence.rows};
 }
 
 }  // namespace
@@ -145,8 +146,8 @@ void run(const graph::CrossSoftmax& /*operation*/, const Step& step) {
 
 void run(const graph::CrossValues& operation, const Step& step) {
   for_memory_heads(step, [&](const BatchLayout::Run& run, int head, int /*worker*/) {
-    step.shop.kernels.linear(value_product(step.inputs[0]->operand.from(run.first, head * score_columns(step)), run.rows,
-                                           run.context->memory(operation.layer, head),
+    step.shop.kernels.linear(value_product(step.inputs[0]->operand.from(run.first, head * score_columns(step)),
+                                           run.rows, run.context->memory(operation.layer, head),
                                            step.output.from(run.first, head * kTile)));
   });
 }

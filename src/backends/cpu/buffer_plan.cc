@@ -14,8 +14,12 @@ struct LastReads {
 };
 
 Value owner_of(const graph::Graph& graph, Value value) {
-  while (std::holds_alternative<graph::Columns>(graph[value].operation)) value = graph[value].inputs[0];
+  while (graph[value].is<graph::Columns>()) value = graph[value].inputs[0];
   return value;
+}
+
+bool multiplies_first_input(const graph::Node& node) {
+  return node.is<graph::Linear, graph::Logits, graph::CrossAttention, graph::CrossScores, graph::CrossValues>();
 }
 
 std::vector<LastReads> find_last_reads(const graph::Graph& graph) {
@@ -24,12 +28,8 @@ std::vector<LastReads> find_last_reads(const graph::Graph& graph) {
     const graph::Node& node = graph[reader];
     if (owner_of(graph, reader) != reader) continue;
     for (std::size_t port = 0; port < node.inputs.size(); ++port) {
-      const bool multiplies = port == 0 && (std::holds_alternative<graph::Linear>(node.operation) ||
-                                            std::holds_alternative<graph::CrossAttention>(node.operation) ||
-                                            std::holds_alternative<graph::CrossScores>(node.operation) ||
-                                            std::holds_alternative<graph::CrossValues>(node.operation));
       LastReads& last = reads[owner_of(graph, node.inputs[port])];
-      (multiplies ? last.operand : last.floats) = reader;
+      (port == 0 && multiplies_first_input(node) ? last.operand : last.floats) = reader;
     }
   }
   for (const Value output : graph.outputs()) reads[owner_of(graph, output)].floats = graph.size();
@@ -79,8 +79,8 @@ BufferPlan plan_buffers(const graph::Graph& graph) {
     Placement& placement = plan.placements[value];
     const int size = node.shape.width / node.shape.stride;
     if (reads[value].floats >= 0) {
-      const bool in_place = std::holds_alternative<graph::Linear>(node.operation) && node.inputs.size() == 2 &&
-                            reads[node.inputs[1]].floats == value;
+      const bool in_place =
+          node.is<graph::Linear>() && node.inputs.size() == 2 && reads[node.inputs[1]].floats == value;
       placement.float_buffer = in_place ? pool.keep(plan.placements[node.inputs[1]].float_buffer, reads[value].floats)
                                         : pool.take(value, reads[value].floats, size * static_cast<int>(sizeof(float)));
     }

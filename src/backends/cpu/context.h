@@ -30,7 +30,8 @@ class Context final : public graph::Context {
   /// Heads lie end to end, in the order in which the decoder reads them.
   kernels::PackedHead memory(int layer, int head) const {
     const std::size_t bytes = key_bytes(memory_length_);
-    return packed_head_at(memory_.data() + (layer * shape_.heads + head) * packed_head_bytes(bytes), bytes, memory_length_);
+    return packed_head_at(memory_.data() + (layer * shape_.heads + head) * packed_head_bytes(bytes), bytes,
+                          memory_length_);
   }
 
   std::byte* cache(int layer, int head, int slot = 0) const {

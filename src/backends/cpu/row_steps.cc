@@ -12,12 +12,6 @@ using kernels::kTile;
 
 /// Enough rows to outweigh handing them to another thread.
 constexpr int kRowsPerTask = 32;
-/// Lets a thread that falls behind hold the others up only briefly.
-constexpr int kTasksPerThread = 8;
-
-kernels::Activation kernel_activation(graph::Activation activation) {
-  return activation == graph::Activation::gelu ? kernels::Activation::gelu : kernels::Activation::none;
-}
 
 /// Calls `body(first_row, rows, worker)` over the output's rows.
 template <typename Body>
@@ -80,7 +74,8 @@ void run(const graph::Unfold& operation, const Step& step) {
     const BatchLayout::Run& source = input.layout->sequences()[sequence];
     for (int tap = 0; tap < 3; ++tap) {
       const int at = position * operation.stride + tap - 1;
-      if (at >= 0 && at < source.rows) std::copy_n(input.floats[source.first + at], input.width, values + tap * input.width);
+      if (at >= 0 && at < source.rows)
+        std::copy_n(input.floats[source.first + at], input.width, values + tap * input.width);
     }
   });
 }
@@ -88,37 +83,6 @@ void run(const graph::Unfold& operation, const Step& step) {
 void run(const graph::SelectRows& /*operation*/, const Step& step) {
   gather_rows(step, [&](int row, float* values) {
     std::copy_n(step.inputs[0]->floats[step.batch.selected_rows[row]], step.output.width, values);
-  });
-}
-
-void run(const graph::Linear& operation, const Step& step) {
-  const Activations& input = *step.inputs[0];
-  const Activations* residual = step.inputs[1];
-  const std::byte* weights = step.shop.weights.blocks(operation.weight);
-  const float* bias = step.shop.weights.floats(operation.bias).data;
-  const std::size_t strip_bytes = input.tiles() * step.shop.kernels.block_bytes();
-
-  const int threads = step.shop.pool.size();
-  const int row_parts = ceil_div(input.rows, kernels::kMaxLinearRows);
-  // A few rows are bound by memory, which is read fastest in one long run for each thread.
-  const int wanted = input.rows <= 2 ? threads : threads * kTasksPerThread;
-  const int column_parts = std::min(step.output.tiles(), ceil_div(wanted, row_parts));
-  step.shop.pool.for_each(row_parts * column_parts, [&](int task, int /*worker*/) {
-    const int row = task % row_parts * kernels::kMaxLinearRows;
-    const int part = task / row_parts;
-    const int tile = step.output.tiles() * part / column_parts;
-    const int column = tile * kTile;
-    step.shop.kernels.linear({
-        .input = input.operand.from(row),
-        .rows = std::min(kernels::kMaxLinearRows, input.rows - row),
-        .input_tiles = input.tiles(),
-        .weights = weights + tile * strip_bytes,
-        .output_tiles = step.output.tiles() * (part + 1) / column_parts - tile,
-        .bias = bias != nullptr ? bias + column : nullptr,
-        .activation = kernel_activation(operation.activation),
-        .residual = residual != nullptr ? residual->floats.from(row, column) : kernels::Rows(),
-        .output = step.output.from(row, column),
-    });
   });
 }
 
@@ -140,8 +104,9 @@ void run(const graph::Activate& operation, const Step& step) {
 
 void run(const graph::Add& /*operation*/, const Step& step) {
   for_row_ranges(step, [&](int first, int rows, int /*worker*/) {
-    step.shop.kernels.elementwise(step.inputs[0]->floats.from(first), rows, step.output.width, kernels::Activation::none,
-                                  step.inputs[1]->floats.from(first), step.output.from(first));
+    step.shop.kernels.elementwise(step.inputs[0]->floats.from(first), rows, step.output.width,
+                                  kernels::Activation::none, step.inputs[1]->floats.from(first),
+                                  step.output.from(first));
   });
 }
 

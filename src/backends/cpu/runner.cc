@@ -13,7 +13,11 @@ using graph::Value;
 class Runner final : public graph::Runner {
  public:
   Runner(const graph::Graph& graph, Workshop shop)
-      : graph_(graph), shop_(std::move(shop)), plan_(plan_buffers(graph)), buffers_(plan_.buffers), values_(graph.size()) {
+      : graph_(graph),
+        shop_(std::move(shop)),
+        plan_(plan_buffers(graph)),
+        buffers_(plan_.buffers),
+        values_(graph.size()) {
     for (Value value = 0; value < graph.size(); ++value) {
       values_[value].width = graph[value].shape.width;
       values_[value].layout = &layouts_[graph[value].shape.stride];

@@ -47,16 +47,23 @@ struct Step {
   const Activations& output;
 };
 
+inline kernels::Activation kernel_activation(graph::Activation activation) {
+  return activation == graph::Activation::gelu ? kernels::Activation::gelu : kernels::Activation::none;
+}
+
 // In row_steps.cc
 void run(const graph::Features& operation, const Step& step);
 void run(const graph::Embed& operation, const Step& step);
 void run(const graph::AddPositions& operation, const Step& step);
 void run(const graph::Unfold& operation, const Step& step);
 void run(const graph::SelectRows& operation, const Step& step);
-void run(const graph::Linear& operation, const Step& step);
 void run(const graph::LayerNorm& operation, const Step& step);
 void run(const graph::Activate& operation, const Step& step);
 void run(const graph::Add& operation, const Step& step);
+
+// In product_steps.cc
+void run(const graph::Linear& operation, const Step& step);
+void run(const graph::Logits& operation, const Step& step);
 
 // In attention_steps.cc
 void run(const graph::Attention& operation, const Step& step);

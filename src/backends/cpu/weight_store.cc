@@ -12,16 +12,18 @@ using kernels::kTile;
 WeightStore::WeightStore(const graph::Module& module, const kernels::Kernels& kernels, ThreadPool& pool,
                          const ModelOptions& options) {
   // In the order of use, so that a decoder step reads memory from front to back.
-  const std::size_t block_bytes = kernels.block_bytes();
   for (const graph::Graph& graph : module.graphs) {
     for (const graph::Node& node : graph.nodes()) {
       std::visit(
           [&]<typename Operation>(const Operation& operation) {
-            if constexpr (requires { operation.gain; }) place(operation.gain, false, block_bytes);
-            if constexpr (requires { operation.bias; }) place(operation.bias, false, block_bytes);
-            if constexpr (requires { operation.weight; }) place(operation.weight, true, block_bytes);
+            if constexpr (requires { operation.gain; }) place(operation.gain, Form::floats, kernels);
+            if constexpr (requires { operation.bias; }) place(operation.bias, Form::floats, kernels);
+            if constexpr (requires { operation.weight; }) place(operation.weight, Form::blocks, kernels);
             if constexpr (requires { operation.table; }) {
-              place(operation.table, std::is_same_v<Operation, graph::Embed>, block_bytes);
+              place(operation.table, std::is_same_v<Operation, graph::Embed> ? Form::blocks : Form::floats, kernels);
+            }
+            if constexpr (std::is_same_v<Operation, graph::Logits>) {
+              if (kernels.coarse_block_bytes() != 0) place(operation.weight, Form::coarse_blocks, kernels);
             }
           },
           node.operation);
@@ -37,15 +39,16 @@ WeightStore::WeightStore(const graph::Module& module, const kernels::Kernels& ke
 
 kernels::ConstRows WeightStore::floats(const graph::WeightRef& weight) const {
   if (!weight) return {};
-  return {reinterpret_cast<const float*>(blocks(weight)), round_up(weight->columns, kTile)};
+  return {reinterpret_cast<const float*>(find(weight, Form::floats)), round_up(weight->columns, kTile)};
 }
 
-void WeightStore::place(const graph::WeightRef& weight, bool as_blocks, std::size_t block_bytes) {
-  if (!weight || !offsets_.emplace(weight.get(), size_).second) return;
+void WeightStore::place(const graph::WeightRef& weight, Form form, const kernels::Kernels& kernels) {
+  if (!weight || !offsets_.emplace(std::pair(weight.get(), form), size_).second) return;
+  const std::size_t block_bytes = form == Form::blocks ? kernels.block_bytes() : kernels.coarse_block_bytes();
   const int tiles = ceil_div(weight->columns, kTile);
   for (int row = 0; row < weight->rows; row += kTile) {
-    strips_.push_back({weight.get(), as_blocks, row, size_});
-    size_ += tiles * (as_blocks ? block_bytes : sizeof(float) * kTile * std::min(kTile, weight->rows - row));
+    strips_.push_back({weight.get(), form, row, size_});
+    size_ += tiles * (form != Form::floats ? block_bytes : sizeof(float) * kTile * std::min(kTile, weight->rows - row));
   }
   layout_ += std::format("{} {} {} {}\n", weight->name, weight->rows, weight->columns, size_);
 }
@@ -54,16 +57,18 @@ void WeightStore::pack(const kernels::Kernels& kernels, ThreadPool& pool) {
   image_ = Mapping::zeroed(size_);
   std::vector<std::vector<float>> scratch(pool.size());
   pool.for_each(static_cast<int>(strips_.size()), [&](int task, int worker) {
-    const auto [weight, as_blocks, first_row, offset] = strips_[task];
+    const auto [weight, form, first_row, offset] = strips_[task];
     kernels::Rows rows{reinterpret_cast<float*>(image_.data() + offset), round_up(weight->columns, kTile)};
-    if (as_blocks) {
+    if (form != Form::floats) {
       scratch[worker].assign(kTile * rows.stride, 0);
       rows.data = scratch[worker].data();
     }
     for (int row = 0; row < std::min(kTile, weight->rows - first_row); ++row) {
       weight->read_row(first_row + row, {rows[row], static_cast<std::size_t>(weight->columns)});
     }
-    if (as_blocks) kernels.pack_weights(rows, ceil_div(weight->columns, kTile), image_.data() + offset);
+    const int tiles = ceil_div(weight->columns, kTile);
+    if (form == Form::blocks) kernels.pack_weights(rows, tiles, image_.data() + offset);
+    if (form == Form::coarse_blocks) kernels.pack_coarse_weights(rows, tiles, image_.data() + offset);
   });
 }
 

@@ -16,26 +16,33 @@ class WeightStore {
   WeightStore(const graph::Module& module, const kernels::Kernels& kernels, ThreadPool& pool,
               const ModelOptions& options);
 
-  /// The weights of a Linear or an Embed.
-  const std::byte* blocks(const graph::WeightRef& weight) const { return image_.data() + offsets_.at(weight.get()); }
+  /// The weights of Linear, Logits or Embed.
+  const std::byte* blocks(const graph::WeightRef& weight) const { return find(weight, Form::blocks); }
+  /// Those of Logits, where the kernels have a coarse form.
+  const std::byte* coarse_blocks(const graph::WeightRef& weight) const { return find(weight, Form::coarse_blocks); }
   /// Any other weights. Null gives null.
   kernels::ConstRows floats(const graph::WeightRef& weight) const;
 
  private:
+  enum class Form { floats, blocks, coarse_blocks };
+
   /// Up to 64 rows of a weight: the unit of packing.
   struct Strip {
     const graph::Weight* weight;
-    bool as_blocks;
+    Form form;
     int first_row;
     std::size_t offset;
   };
 
-  void place(const graph::WeightRef& weight, bool as_blocks, std::size_t block_bytes);
+  const std::byte* find(const graph::WeightRef& weight, Form form) const {
+    return image_.data() + offsets_.at({weight.get(), form});
+  }
+  void place(const graph::WeightRef& weight, Form form, const kernels::Kernels& kernels);
   void pack(const kernels::Kernels& kernels, ThreadPool& pool);
   void load_or_pack(const graph::Module& module, const kernels::Kernels& kernels, ThreadPool& pool,
                     const ModelOptions& options);
 
-  std::map<const graph::Weight*, std::size_t> offsets_;
+  std::map<std::pair<const graph::Weight*, Form>, std::size_t> offsets_;
   std::vector<Strip> strips_;
   std::string layout_;
   std::size_t size_ = 0;

@@ -1,0 +1,96 @@
+// Products with weights, and how they are shared among threads.
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "backends/cpu/step.h"
+
+namespace hearth::cpu {
+namespace {
+
+using kernels::kTile;
+
+/// Lets a thread that falls behind hold the others up only briefly.
+constexpr int kTasksPerThread = 8;
+/// Tiles of 64 logits that each row has computed again. They hold at least its 16 best, and mostly far more.
+constexpr int kRescoredTiles = 16;
+
+/// The product of all of the step's rows with `count` output tiles.
+kernels::Linear product_of(const Step& step, const std::byte* weights, std::size_t block_bytes, int tile, int count) {
+  const Activations& input = *step.inputs[0];
+  return {.input = input.operand,
+          .rows = input.rows,
+          .input_tiles = input.tiles(),
+          .weights = weights + block_bytes * input.tiles() * tile,
+          .output_tiles = count,
+          .output = step.output.from(0, tile * kTile)};
+}
+
+/// The first tile and the number of tiles in one of `parts` even shares.
+std::pair<int, int> share_of(int tiles, int part, int parts) {
+  const int first = tiles * part / parts;
+  return {first, tiles * (part + 1) / parts - first};
+}
+
+}  // namespace
+
+void run(const graph::Linear& operation, const Step& step) {
+  Workshop& shop = step.shop;
+  const std::byte* weights = shop.weights.blocks(operation.weight);
+  const float* bias = shop.weights.floats(operation.bias).data;
+  const int rows = step.output.rows;
+  const int row_parts = ceil_div(rows, kernels::kMaxLinearRows);
+  // A few rows are bound by memory, which is read fastest in one long run for each thread.
+  const int wanted = shop.pool.size() * (rows <= kernels::kMaxEstimateRows ? 1 : kTasksPerThread);
+  const int column_parts = std::min(step.output.tiles(), ceil_div(wanted, row_parts));
+  shop.pool.for_each(row_parts * column_parts, [&](int task, int /*worker*/) {
+    const int row = task % row_parts * kernels::kMaxLinearRows;
+    const auto [tile, count] = share_of(step.output.tiles(), task / row_parts, column_parts);
+    kernels::Linear job = product_of(step, weights, shop.kernels.block_bytes(), tile, count);
+    job.input = job.input.from(row);
+    job.output = job.output.from(row);
+    job.rows = std::min(kernels::kMaxLinearRows, rows - row);
+    job.activation = kernel_activation(operation.activation);
+    if (bias != nullptr) job.bias = bias + tile * kTile;
+    if (step.inputs[1] != nullptr) job.residual = step.inputs[1]->floats.from(row, tile * kTile);
+    shop.kernels.linear(job);
+  });
+}
+
+void run(const graph::Logits& operation, const Step& step) {
+  Workshop& shop = step.shop;
+  const int rows = step.output.rows;
+  const int tiles = step.output.tiles();
+  const std::size_t coarse_bytes = shop.kernels.coarse_block_bytes();
+  if (coarse_bytes == 0 || rows > kernels::kMaxEstimateRows || tiles <= rows * kRescoredTiles) {
+    return run(graph::Linear{operation.weight}, step);
+  }
+
+  shop.shared_scratch.reserve(sizeof(float) * rows * tiles);
+  const kernels::Rows peaks{shop.shared_scratch.data<float>(), tiles};
+  const int parts = shop.pool.size() * kTasksPerThread;
+  shop.pool.for_each(parts, [&](int part, int /*worker*/) {
+    const auto [tile, count] = share_of(tiles, part, parts);
+    shop.kernels.estimate(product_of(step, shop.weights.coarse_blocks(operation.weight), coarse_bytes, tile, count),
+                          peaks.from(0, tile));
+  });
+
+  std::array<int, kernels::kMaxEstimateRows * kRescoredTiles> best{};
+  const std::span order(shop.scratch<int>(0, tiles), tiles);
+  for (int row = 0; row < rows; ++row) {
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::partial_sort(order, order.begin() + kRescoredTiles, std::greater(),
+                              [&](int tile) { return peaks[row][tile]; });
+    std::copy_n(order.begin(), kRescoredTiles, &best[row * kRescoredTiles]);
+  }
+  const auto chosen = std::span(best).first(rows * kRescoredTiles);
+  std::ranges::sort(chosen);
+  const auto distinct = std::unique(chosen.begin(), chosen.end()) - chosen.begin();
+  shop.pool.for_each(static_cast<int>(distinct), [&](int task, int /*worker*/) {
+    shop.kernels.linear(
+        product_of(step, shop.weights.blocks(operation.weight), shop.kernels.block_bytes(), chosen[task], 1));
+  });
+}
+
+}  // namespace hearth::cpu

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "formats/whisper_checkpoint.h"
+#include "graph/program.h"
+#include "speech/special_tokens.h"
+
+namespace hearth::speech {
+
+constexpr int kFramesPerSecond = 100;
+constexpr int kWindowFrames = 3000;
+/// Half of the decoder's 448 positions are for new tokens, and the other half for earlier text and its marker.
+constexpr int kMaxNewTokens = 224;
+constexpr int kMaxPromptTokens = 223;
+constexpr int kMaxBeams = 16;
+/// The input to a search, and every token that its beams can feed.
+constexpr int kCacheSlots = kMaxPromptTokens + 5 + kMaxBeams * kMaxNewTokens;
+
+constexpr double seconds_of(std::int64_t frames) { return static_cast<double>(frames) / kFramesPerSecond; }
+
+/// A model on a device, with what the host needs to drive it.
+struct Whisper {
+  Whisper(const formats::WhisperCheckpoint& checkpoint, std::unique_ptr<graph::Program> loaded, bool with_aligner);
+
+  /// The text tokens' text, as valid UTF-8.
+  std::string text_of(std::span<const int> tokens) const;
+  /// The start token, then a multilingual model's language and task.
+  std::vector<int> start_sequence(int language, bool translate) const;
+
+  formats::WhisperConfig config;
+  formats::Tokenizer tokenizer;
+  SpecialTokens special;
+  /// The tokens of sound effects and speaker tags.
+  std::vector<int> non_speech_tokens;
+  std::unique_ptr<graph::Program> program;
+  bool has_aligner;
+};
+
+}  // namespace hearth::speech

@@ -1,0 +1,166 @@
+#include "speech/window_job.h"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "speech/text.h"
+
+namespace hearth::speech {
+namespace {
+
+/// Text that loops compresses well.
+float compression_ratio(std::string_view text) {
+  uLongf size = compressBound(text.size());
+  std::vector<Bytef> compressed(size);
+  compress(compressed.data(), &size, reinterpret_cast<const Bytef*>(text.data()), text.size());
+  return static_cast<float>(text.size()) / static_cast<float>(size);
+}
+
+}  // namespace
+
+WindowJob::WindowJob(const Whisper& whisper, Window window, TranscribeOptions options)
+    : whisper_(whisper),
+      window_(std::move(window)),
+      options_(std::move(options)),
+      filter_{whisper.special, options_.suppress_non_speech ? std::span(whisper.non_speech_tokens) : std::span<int>(),
+              options_.segment_timestamps} {}
+
+void WindowJob::encode(graph::Runner& encoder, graph::Context& context, std::function<void()> checkpoint) {
+  std::vector<float> features = window_.features;
+  features.resize(static_cast<std::size_t>(kWindowFrames) * whisper_.config.mel_bands);
+  const graph::Sequence sequence{&context, kWindowFrames};
+  encoder.run({.sequences = {&sequence, 1}, .features = features, .checkpoint = std::move(checkpoint)});
+
+  need_ = Need::decoder;
+  if (window_.language) {
+    result_.language = *window_.language;
+    prepare_prefill();
+  } else {
+    input_ = {whisper_.special.start};
+  }
+}
+
+void WindowJob::prepare_prefill() {
+  phase_ = Phase::prefill;
+  input_ = window_.prompt;
+  if (!input_.empty()) input_.insert(input_.begin(), whisper_.special.start_of_previous);
+  start_index_ = static_cast<int>(input_.size());
+  std::ranges::copy(whisper_.start_sequence(result_.language, options_.translate), std::back_inserter(input_));
+  if (!options_.segment_timestamps) input_.push_back(whisper_.special.no_timestamps);
+}
+
+void WindowJob::add_decoder_rows(graph::Context& context, DecoderInput& input) {
+  first_selected_row_ = static_cast<int>(input.selected_rows.size());
+  if (phase_ == Phase::search) {
+    for (const Hypothesis& hypothesis : search_->live()) {
+      input.sequences.push_back({&context, 1, hypothesis.slots});
+      input.selected_rows.push_back(static_cast<int>(input.tokens.size()));
+      input.tokens.push_back(hypothesis.tokens.back());
+    }
+    return;
+  }
+  input_slots_.resize(input_.size());
+  std::iota(input_slots_.begin(), input_slots_.end(), 0);
+  input.sequences.push_back({&context, static_cast<int>(input_.size()), input_slots_});
+  input.selected_rows.push_back(static_cast<int>(input.tokens.size()) + start_index_);
+  input.tokens.insert(input.tokens.end(), input_.begin(), input_.end());
+  input.selected_rows.push_back(static_cast<int>(input.tokens.size()) - 1);
+}
+
+void WindowJob::take_logits(const graph::Output& logits) {
+  const auto first_row = logits.row(first_selected_row_);
+  switch (phase_) {
+    case Phase::detection:
+      take_language(first_row);
+      return;
+    case Phase::prefill: {
+      result_.no_speech_prob = std::exp(first_row[whisper_.special.no_speech] - Distribution(first_row).log_total());
+      const auto last_row = logits.row(first_selected_row_ + 1);
+      filter_.apply({}, last_row);
+      first_logits_.assign(last_row.begin(), last_row.end());
+      start_search();
+      break;
+    }
+    case Phase::search:
+      advance_search(logits);
+      break;
+  }
+  while (need_ == Need::decoder && search_->live().empty()) judge(search_->best());
+}
+
+void WindowJob::take_language(std::span<const float> logits) {
+  Distribution languages(logits.subspan(whisper_.special.first_language, whisper_.special.languages));
+  for (const auto [language, logprob] : languages.top(1)) {
+    result_.language = language;
+    result_.language_probability = std::exp(logprob);
+  }
+  prepare_prefill();
+  if (options_.detect_language_only) need_ = Need::nothing;
+}
+
+void WindowJob::start_search() {
+  phase_ = Phase::search;
+  result_.temperature =
+      std::min(1.F, options_.temperature + static_cast<float>(attempt_) * options_.temperature_increment);
+  const int input_length = static_cast<int>(input_.size());
+  search_.emplace(SearchSettings{
+      .width = result_.temperature > 0 ? options_.best_of : options_.beam_size,
+      .temperature = result_.temperature,
+      // The last token is never fed, so it needs no position.
+      .max_tokens = std::min(kMaxNewTokens, whisper_.config.decoder.positions - input_length + 1),
+      .end_of_text = whisper_.special.end_of_text,
+      .input_length = input_length,
+      .seed = window_.seed + attempt_,
+  });
+  Distribution first(first_logits_);
+  search_->advance({&first, 1});
+}
+
+void WindowJob::advance_search(const graph::Output& logits) {
+  std::vector<Distribution> next;
+  int row = first_selected_row_;
+  for (const Hypothesis& hypothesis : search_->live()) {
+    filter_.apply(hypothesis.tokens, logits.row(row));
+    next.emplace_back(logits.row(row++));
+  }
+  search_->advance(next);
+}
+
+void WindowJob::judge(const Hypothesis& best) {
+  result_.avg_logprob = best.average_logprob();
+  result_.compression_ratio = compression_ratio(trimmed(whisper_.text_of(best.tokens)));
+  const bool unsure = result_.avg_logprob < options_.logprob_threshold;
+  if (unsure && result_.no_speech_prob > options_.no_speech_threshold) {
+    result_.segmentation.frames_done = audio_frames();
+    need_ = Need::nothing;
+    return;
+  }
+  constexpr float kHottest = 1.0001F;
+  const bool can_retry =
+      options_.temperature_increment > 0 && result_.temperature + options_.temperature_increment < kHottest;
+  if (can_retry && (unsure || result_.compression_ratio > options_.compression_ratio_threshold)) {
+    ++attempt_;
+    start_search();
+    return;
+  }
+  result_.segmentation = segment_tokens(best.tokens, audio_frames(), whisper_.special);
+  need_ = options_.word_timestamps ? Need::aligner : Need::nothing;
+}
+
+void WindowJob::align(graph::Runner& aligner, graph::Context& context) {
+  std::vector<int> text;
+  for (const Segmentation::Piece& piece : result_.segmentation.pieces) {
+    std::ranges::copy_if(piece.tokens, std::back_inserter(text),
+                         [&](int token) { return whisper_.special.is_text(token); });
+  }
+  if (!text.empty()) {
+    result_.timing = time_tokens(whisper_, aligner, context,
+                                 whisper_.start_sequence(result_.language, options_.translate), text, audio_frames());
+  }
+  need_ = Need::nothing;
+}
+
+}  // namespace hearth::speech

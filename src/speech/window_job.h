@@ -1,0 +1,91 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "graph/program.h"
+#include "hearth/transcribe_options.h"
+#include "speech/logit_filter.h"
+#include "speech/search.h"
+#include "speech/segmentation.h"
+#include "speech/token_timing.h"
+#include "speech/whisper.h"
+
+namespace hearth::speech {
+
+struct Window {
+  /// [frame][band], for the audio alone: at most kWindowFrames.
+  std::vector<float> features;
+  /// Earlier text, at most kMaxPromptTokens.
+  std::vector<int> prompt;
+  /// An index into languages(). Absent, it is detected.
+  std::optional<int> language;
+  std::uint64_t seed = 0;
+};
+
+struct WindowResult {
+  int language = 0;
+  float language_probability = 1;
+  /// No pieces if the window holds no speech.
+  Segmentation segmentation;
+  TokenTiming timing;
+  float temperature = 0;
+  float avg_logprob = 0;
+  float compression_ratio = 0;
+  float no_speech_prob = 0;
+};
+
+/// The rows that jobs add to one decoder run.
+struct DecoderInput {
+  std::vector<graph::Sequence> sequences;
+  std::vector<int> tokens;
+  std::vector<int> selected_rows;
+};
+
+/// One window's way through the model: encoding, language detection, search, fallback and word timing. It runs
+/// nothing on its own, so that a scheduler can put the decoder steps of many windows into one run.
+class WindowJob {
+ public:
+  enum class Need { encoder, decoder, aligner, nothing };
+
+  WindowJob(const Whisper& whisper, Window window, TranscribeOptions options);
+
+  Need need() const { return need_; }
+  void encode(graph::Runner& encoder, graph::Context& context, std::function<void()> checkpoint);
+  void add_decoder_rows(graph::Context& context, DecoderInput& input);
+  /// Takes the logits of the run that add_decoder_rows() added to.
+  void take_logits(const graph::Output& logits);
+  void align(graph::Runner& aligner, graph::Context& context);
+  WindowResult& result() { return result_; }
+
+ private:
+  enum class Phase { detection, prefill, search };
+
+  int audio_frames() const { return static_cast<int>(window_.features.size()) / whisper_.config.mel_bands; }
+  void prepare_prefill();
+  void take_language(std::span<const float> logits);
+  void start_search();
+  void advance_search(const graph::Output& logits);
+  void judge(const Hypothesis& best);
+
+  const Whisper& whisper_;
+  Window window_;
+  TranscribeOptions options_;
+  LogitFilter filter_;
+  Need need_ = Need::encoder;
+  Phase phase_ = Phase::detection;
+
+  /// What the decoder is given before any search, where its start token lies, and its slots.
+  std::vector<int> input_;
+  int start_index_ = 0;
+  std::vector<int> input_slots_;
+  /// The logits after the input, which every attempt starts from.
+  std::vector<float> first_logits_;
+  int first_selected_row_ = 0;
+  int attempt_ = 0;
+  std::optional<Search> search_;
+  WindowResult result_;
+};
+
+}  // namespace hearth::speech

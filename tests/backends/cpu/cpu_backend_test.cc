@@ -1,0 +1,169 @@
+#include "backends/cpu/cpu_backend.h"
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <numeric>
+
+#include "graph/passes.h"
+#include "support/plain_math.h"
+#include "support/weights.h"
+
+namespace hearth::cpu {
+namespace {
+
+using namespace graph;
+using testing::Matrix;
+using testing::random_matrix;
+using testing::relative_error;
+using testing::weight_of;
+
+constexpr int kWidth = 128;
+constexpr ContextShape kContext{.layers = 1, .heads = 2, .memory_rows = 200, .cache_slots = 128};
+
+Matrix rows_of(const Output& output, int first, int count) {
+  Matrix matrix{count, output.width};
+  for (int row = 0; row < count; ++row) std::ranges::copy(output.row(first + row), matrix[row]);
+  return matrix;
+}
+
+class CpuBackendTest : public ::testing::TestWithParam<Precision> {
+ protected:
+  double tolerance() const { return GetParam() == Precision::int8 ? 0.05 : 1e-5; }
+
+  std::unique_ptr<Program> load(std::vector<Graph> graphs, int threads = 2) const {
+    return cpu::load({std::move(graphs), kContext}, {.precision = GetParam(), .threads = threads});
+  }
+
+  Linear random_linear(int outputs, int inputs) {
+    return {weight_of(random_matrix(outputs, inputs, random_, 0.1F)), weight_of(random_matrix(1, outputs, random_))};
+  }
+
+  /// A convolution and a transformer layer, with widths that are not whole tiles.
+  Graph small_encoder() {
+    Graph graph;
+    Value x = graph.add(random_linear(kWidth, 60), {graph.add(Unfold{2}, {graph.add(Features{}, {}, 20)})});
+    x = graph.add(AddPositions{weight_of(random_matrix(100, kWidth, random_))}, {x});
+    const WeightRef gain = weight_of(random_matrix(1, kWidth, random_));
+    const Value normal = graph.add(LayerNorm{gain, gain}, {x});
+    const Value hidden = graph.add(random_linear(200, kWidth), {graph.add(Attention{}, {normal, x, normal})});
+    const Value activated = graph.add(Activate{Activation::gelu}, {hidden});
+    graph.add_output(graph.add(Add{}, {x, graph.add(random_linear(kWidth, 200), {activated})}));
+    return graph;
+  }
+
+  std::seed_seq seed_{1};
+  std::mt19937 random_{seed_};
+};
+
+TEST_P(CpuBackendTest, FusionThreadsAndBatchNeighboursChangeNothing) {
+  const Graph graph = small_encoder();
+  const auto plain = load({graph}, 1);
+  const auto fused = load({fuse_linear_epilogues(graph)}, 3);
+  const auto alone = plain->create_runner(0);
+  const auto together = fused->create_runner(0);
+  EXPECT_TRUE(rc::check([&] {
+    const auto lengths = *rc::gen::container<std::vector<int>>(*rc::gen::inRange(1, 4), rc::gen::inRange(1, 200));
+    std::vector<Sequence> sequences;
+    sequences.reserve(lengths.size());
+    for (const int length : lengths) sequences.push_back({nullptr, length});
+    const Matrix features = random_matrix(std::reduce(lengths.begin(), lengths.end()), 20, random_);
+    const Output batched = together->run({.sequences = sequences, .features = features.values})[0];
+    int input_row = 0;
+    int output_row = 0;
+    for (const Sequence& sequence : sequences) {
+      const Output single = alone->run({{&sequence, 1}, {features[input_row], sequence.rows * 20UL}})[0];
+      const int rows = (sequence.rows + 1) / 2;
+      RC_ASSERT(rows_of(batched, output_row, rows).values == rows_of(single, 0, rows).values);
+      input_row += sequence.rows;
+      output_row += rows;
+    }
+  }));
+}
+
+TEST_P(CpuBackendTest, CausalAttentionMatchesThePlainOneUnderAnyChunksAndSlots) {
+  Graph graph;
+  const Value x = graph.add(Features{}, {}, kWidth);
+  graph.add_output(graph.add(CausalAttention{0}, {x, x, x}));
+  const auto program = load({graph});
+  const auto runner = program->create_runner(0);
+  const auto context = program->create_context();
+  EXPECT_TRUE(rc::check([&] {
+    const Matrix input = random_matrix(*rc::gen::inRange(1, 100), kWidth, random_, 0.5F);
+    std::vector<int> slots(kContext.cache_slots);
+    std::iota(slots.begin(), slots.end(), 0);
+    std::ranges::shuffle(slots, random_);
+    Matrix result{input.rows, kWidth};
+    for (int first = 0, rows = 0; first < input.rows; first += rows) {
+      rows = *rc::gen::inRange(1, input.rows - first + 1);
+      const Sequence sequence{context.get(), rows, std::span(slots).first(first + rows)};
+      const Output output = runner->run({{&sequence, 1}, {input[first], rows * std::size_t{kWidth}}})[0];
+      std::ranges::copy(rows_of(output, 0, rows).values, result[first]);
+    }
+    RC_ASSERT(relative_error(result, plain_attention(input, input, input, /*causal=*/true)) < tolerance());
+  }));
+}
+
+TEST_P(CpuBackendTest, CrossAttentionReadsItsOwnMemoryWholeOrDecomposed) {
+  Graph encoder;
+  const Value states = encoder.add(Features{}, {}, kWidth);
+  encoder.add(Remember{0}, {states, states});
+  Graph decoder;
+  decoder.add_output(decoder.add(CrossAttention{0}, {decoder.add(Features{}, {}, kWidth)}));
+  const auto program =
+      load({encoder, decoder, decompose_cross_attention(decoder, std::vector<HeadIndex>{{0, 1}}, 200)});
+
+  const std::array contexts = {program->create_context(), program->create_context()};
+  const std::array memories = {random_matrix(200, kWidth, random_), random_matrix(37, kWidth, random_)};
+  for (int index = 0; index < 2; ++index) {
+    const Sequence sequence{contexts[index].get(), memories[index].rows};
+    program->create_runner(0)->run({{&sequence, 1}, memories[index].values});
+  }
+  const std::array<Sequence, 3> sequences = {{{contexts[0].get(), 59}, {contexts[0].get(), 1}, {contexts[1].get(), 2}}};
+  Matrix queries = random_matrix(62, kWidth, random_);
+  const Output all_queries{queries[0], kWidth, kWidth};
+  for (const int graph : {1, 2}) {
+    const auto runner = program->create_runner(graph);
+    const auto outputs = runner->run({sequences, queries.values});
+    EXPECT_LT(relative_error(rows_of(outputs[0], 0, 60),
+                             plain_attention(rows_of(all_queries, 0, 60), memories[0], memories[0])),
+              tolerance());
+    EXPECT_LT(relative_error(rows_of(outputs[0], 60, 2),
+                             plain_attention(rows_of(all_queries, 60, 2), memories[1], memories[1])),
+              tolerance());
+    if (graph == 1) continue;
+    const auto score = [&](int key) { return testing::dot(queries[61] + 64, memories[1][key] + 64, 64) / 8; };
+    EXPECT_NEAR(outputs[1].row(61)[30] - outputs[1].row(61)[4], score(30) - score(4), tolerance());
+  }
+}
+
+TEST_P(CpuBackendTest, TheBestLogitsAreThoseOfALinear) {
+  constexpr int kTokens = 20001;
+  const WeightRef weight = weight_of(random_matrix(kTokens, kWidth, random_));
+  Graph graph;
+  const Value x = graph.add(Features{}, {}, kWidth);
+  graph.add_output(graph.add(Logits{weight}, {x}));
+  graph.add_output(graph.add(Linear{weight}, {x}));
+  const auto program = load({graph});
+  const auto runner = program->create_runner(0);
+  for (int rows = 1; rows < 9; ++rows) {
+    const Sequence sequence{nullptr, rows};
+    const auto outputs = runner->run({{&sequence, 1}, random_matrix(rows, kWidth, random_).values});
+    for (int row = 0; row < rows; ++row) {
+      for (const Output& output : outputs) std::ranges::sort(output.row(row), std::greater());
+      EXPECT_TRUE(std::ranges::equal(outputs[0].row(row).first(5), outputs[1].row(row).first(5)))
+          << row << " of " << rows;
+    }
+  }
+}
+
+TEST_P(CpuBackendTest, RefusesAPositionPastTheTable) {
+  const auto program = load({small_encoder()});
+  const Sequence sequence{nullptr, 201};
+  EXPECT_THROW(program->create_runner(0)->run({{&sequence, 1}, Matrix{201, 20}.values}), std::out_of_range);
+}
+
+INSTANTIATE_TEST_SUITE_P(BothPrecisions, CpuBackendTest, ::testing::Values(Precision::int8, Precision::f32));
+
+}  // namespace
+}  // namespace hearth::cpu

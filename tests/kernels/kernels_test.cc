@@ -1,0 +1,246 @@
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <numeric>
+
+#include "base/arithmetic.h"
+#include "base/mapping.h"
+#include "hearth/error.h"
+#include "kernels/instruction_set.h"
+#include "support/plain_math.h"
+
+namespace hearth::kernels {
+namespace {
+
+using testing::Matrix;
+using testing::random_matrix;
+using testing::relative_error;
+
+Rows rows_of(Matrix& matrix) { return {matrix.values.data(), matrix.columns}; }
+ConstRows rows_of(const Matrix& matrix) { return {matrix.values.data(), matrix.columns}; }
+
+struct Variant {
+  const InstructionSet* set;
+  Precision precision;
+};
+
+std::vector<Variant> all_variants() {
+  std::vector<Variant> variants;
+  for (const InstructionSet& set : supported_instruction_sets()) {
+    variants.insert(variants.end(), {{&set, Precision::int8}, {&set, Precision::f32}});
+  }
+  return variants;
+}
+
+class KernelsTest : public ::testing::TestWithParam<Variant> {
+ protected:
+  /// Each side of an int8 product has about 30 levels to a deviation, which makes 1.4% together.
+  double tolerance() const { return GetParam().precision == Precision::int8 ? 0.025 : 1e-5; }
+
+  std::byte* allocate(std::size_t bytes) { return memory_.emplace_back(Mapping::zeroed(bytes)).data(); }
+  Operand operand(int rows, int columns) { return {allocate(kernels_.span_bytes() * rows * columns / kTile), rows}; }
+
+  Operand operand_of(const Matrix& input) {
+    const Operand result = operand(input.rows, input.columns);
+    kernels_.elementwise(rows_of(input), input.rows, input.columns, Activation::none, {}, {{}, result});
+    return result;
+  }
+
+  std::byte* pack(const Matrix& weights, const Kernels& packer) {
+    const std::size_t strip = packer.block_bytes() * weights.columns / kTile;
+    std::byte* blocks = allocate(strip * weights.rows / kTile);
+    for (int row = 0; row < weights.rows; row += kTile) {
+      packer.pack_weights(rows_of(weights).from(row), weights.columns / kTile, blocks + row / kTile * strip);
+    }
+    return blocks;
+  }
+
+  Linear product(Operand input, const Matrix& weights, Matrix& result) {
+    return {.input = input,
+            .rows = result.rows,
+            .input_tiles = weights.columns / kTile,
+            .weights = pack(weights, kernels_),
+            .output_tiles = weights.rows / kTile,
+            .output = {rows_of(result)}};
+  }
+
+  PackedHead room_for_head(int length) {
+    const std::size_t bytes = ceil_div(length, kTile) * std::max(kernels_.block_bytes(), kTile * kernels_.span_bytes());
+    return {allocate(bytes), allocate(bytes), reinterpret_cast<float*>(allocate(kTile * sizeof(float))), length};
+  }
+
+  const Kernels& kernels_ = GetParam().set->kernels(GetParam().precision);
+  std::seed_seq seed_{1};
+  std::mt19937 random_{seed_};
+  std::vector<Mapping> memory_;
+};
+
+TEST_P(KernelsTest, LinearMatchesThePlainProductAtEveryHeight) {
+  const Matrix weights = random_matrix(128, 192, random_);
+  for (int rows = 1; rows <= kMaxLinearRows; ++rows) {
+    const Matrix input = random_matrix(rows, 192, random_);
+    Matrix result{rows, 128};
+    kernels_.linear(product(operand_of(input), weights, result));
+    EXPECT_LT(relative_error(result, plain_product(input, weights)), tolerance()) << rows << " rows";
+  }
+}
+
+TEST_P(KernelsTest, LinearFusesBiasGeluResidualAndQuantisation) {
+  const Matrix input = random_matrix(13, 128, random_);
+  const Matrix weights = random_matrix(192, 128, random_, 0.2F);
+  const Matrix bias = random_matrix(1, 192, random_);
+  Matrix result = random_matrix(13, 192, random_);
+  Matrix expected = plain_product(input, weights);
+  for (std::size_t at = 0; at < expected.values.size(); ++at) {
+    expected.values[at] = testing::plain_gelu(expected.values[at] + bias.values[at % 192]) + result.values[at];
+  }
+  Linear job = product(operand_of(input), weights, result);
+  job.bias = bias[0];
+  job.activation = Activation::gelu;
+  job.residual = rows_of(result);
+  job.output.operand = operand(13, 192);
+  kernels_.linear(job);
+  EXPECT_LT(relative_error(result, expected), tolerance());
+  EXPECT_EQ(std::memcmp(job.output.operand.spans, operand_of(result).spans, kernels_.span_bytes() * 13 * 3), 0);
+}
+
+// A vector times itself, or its opposite, is the largest sum that codes of its length can give.
+TEST_P(KernelsTest, SumsDoNotOverflowOnAlignedVectors) {
+  for (int width = 1; width <= kTile; ++width) {
+    for (const int step : {1, 2, 4}) {
+      Matrix weights{kTile, kTile};
+      for (int row = 0; row < kTile; ++row) {
+        for (int at = 0; at < width; at += step) weights[row][(row / 4 + at) % kTile] = row % 2 == 0 ? 3 : -3;
+        for (int at = 0; at < kTile && row % 4 >= 2; at += 2) weights[row][at] *= -1;
+      }
+      const Matrix input{kMaxLinearRows, kTile, weights.values};
+      Matrix result{kMaxLinearRows, kTile};
+      kernels_.linear(product(operand_of(input), weights, result));
+      ASSERT_LT(relative_error(result, plain_product(input, weights)), 0.04) << width << " wide, step " << step;
+    }
+  }
+}
+
+TEST_P(KernelsTest, AnEstimateIsNearTheProductAndGivesItsPeaks) {
+  const Matrix weights = random_matrix(kTile, 192, random_);
+  std::byte* coarse = allocate(3 * kernels_.block_bytes());
+  kernels_.pack_coarse_weights(rows_of(weights), 3, coarse);
+  for (int rows = 1; rows <= kMaxEstimateRows; ++rows) {
+    const Matrix input = random_matrix(rows, 192, random_);
+    Matrix result{rows, kTile};
+    Matrix peaks{rows, 1};
+    Linear job = product(operand_of(input), weights, result);
+    job.weights = coarse;
+    kernels_.estimate(job, rows_of(peaks));
+    EXPECT_LT(relative_error(result, plain_product(input, weights)), 6 * tolerance());
+    for (int row = 0; row < rows; ++row) EXPECT_EQ(peaks[row][0], *std::max_element(result[row], result[row] + kTile));
+  }
+}
+
+TEST_P(KernelsTest, AnOutlierLeavesOtherSpansExact) {
+  Matrix input = random_matrix(4, 128, random_);
+  Matrix weights = random_matrix(kTile, 128, random_);
+  for (int row = 0; row < input.rows; ++row) input[row][5] = 1e4;
+  for (int row = 0; row < weights.rows; ++row) std::fill_n(weights[row], kTile, 0.F);
+  Matrix result{4, kTile};
+  kernels_.linear(product(operand_of(input), weights, result));
+  EXPECT_LT(relative_error(result, plain_product(input, weights)), tolerance());
+}
+
+TEST_P(KernelsTest, ReadsWeightsThatAnotherInstructionSetPacked) {
+  const Matrix weights = random_matrix(128, 128, random_);
+  for (const InstructionSet& other : supported_instruction_sets()) {
+    const std::byte* blocks = pack(weights, other.kernels(GetParam().precision));
+    Matrix unpacked{128, 128};
+    for (int row = 0; row < 128; ++row) kernels_.unpack_weights(blocks, 2, row, unpacked[row]);
+    EXPECT_LT(relative_error(unpacked, weights), tolerance()) << other.name;
+  }
+}
+
+TEST_P(KernelsTest, GeluIsExactFromTinyToHugeInputs) {
+  Matrix input{1, 64 * kTile};
+  for (int at = 0; at < input.columns; ++at) input[0][at] = std::sinh((at - 2048) / 128.0);
+  Matrix result{1, input.columns};
+  kernels_.elementwise(rows_of(input), 1, input.columns, Activation::gelu, {}, {rows_of(result)});
+  for (int at = 0; at < input.columns; ++at)
+    ASSERT_NEAR(result[0][at], testing::plain_gelu(input[0][at]), 2e-6) << input[0][at];
+}
+
+TEST_P(KernelsTest, LayerNormMatchesThePlainOneFarFromZero) {
+  const Matrix input = random_matrix(3, 384, random_, 2, 30);
+  const Matrix affine = random_matrix(2, 384, random_);
+  Matrix expected{3, 384};
+  for (int row = 0; row < 3; ++row) {
+    const double mean = std::accumulate(input[row], input[row] + 384, 0.0) / 384;
+    const double deviation = std::sqrt(testing::dot(input[row], input[row], 384) / 384 - mean * mean + 1e-5);
+    for (int at = 0; at < 384; ++at)
+      expected[row][at] = (input[row][at] - mean) / deviation * affine[0][at] + affine[1][at];
+  }
+  Matrix result{3, 384};
+  kernels_.layer_norm({rows_of(input), 3, 384, affine[0], affine[1], 1e-5F, {rows_of(result)}});
+  EXPECT_LT(relative_error(result, expected), 1e-5);
+}
+
+TEST_P(KernelsTest, AllThreeAttentionsMatchThePlainOne) {
+  for (const int length : {1, 5, 63, 64, 65, 200, 1500}) {
+    for (const float sharpness : {0.3F, 2.F}) {
+      SCOPED_TRACE(std::to_string(length) + " keys, sharpness " + std::to_string(sharpness));
+      const int count = 1 + length % kMaxLinearRows;
+      const Matrix queries = random_matrix(count, kTile, random_, sharpness);
+      const Matrix keys = random_matrix(length, kTile, random_, 1, 3);
+      const Matrix values = random_matrix(length, kTile, random_);
+      const Matrix expected = plain_attention(queries, keys, values);
+      const Head head{rows_of(keys), rows_of(values), length};
+      const PackedHead packed = room_for_head(length);
+
+      Matrix many{count, kTile};
+      kernels_.pack_head_as_spans(head, packed);
+      kernels_.attend(rows_of(queries), count, packed, allocate(kernels_.attend_scratch_bytes(length)),
+                      {rows_of(many)});
+      EXPECT_LT(relative_error(many, expected), 2 * tolerance());
+
+      const int tiles = ceil_div(length, kTile);
+      Matrix scores{count, tiles * kTile};
+      Matrix few{count, kTile};
+      const Operand shares = operand(count, scores.columns);
+      kernels_.pack_head_as_weights(head, packed);
+      kernels_.linear({operand_of(queries), count, 1, packed.keys, tiles, {}, {}, {}, {rows_of(scores)}});
+      for (int row = 0; row < count; ++row) kernels_.softmax(scores[row], length, {{}, shares.from(row)});
+      kernels_.linear({shares, count, tiles, packed.values, 1, packed.value_mean, {}, {}, {rows_of(few)}});
+      EXPECT_LT(relative_error(few, expected), 2 * tolerance());
+
+      std::vector<int> slots(length);
+      std::iota(slots.begin(), slots.end(), 0);
+      std::ranges::shuffle(slots, random_);
+      std::byte* cache = allocate(length * kernels_.cache_entry_bytes());
+      for (int key = 0; key < length; ++key) {
+        kernels_.write_cache_entry(keys[key], values[key], cache + slots[key] * kernels_.cache_entry_bytes());
+      }
+      Matrix cached{count, kTile};
+      for (int row = 0; row < count; ++row) {
+        kernels_.attend_cached({queries[row], cache, slots, scores[0], {rows_of(cached).from(row)}});
+      }
+      EXPECT_LT(relative_error(cached, expected), tolerance());
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(EveryInstructionSet, KernelsTest, ::testing::ValuesIn(all_variants()), [](const auto& test) {
+  std::string name(test.param.set->name);
+  std::ranges::replace(name, '-', '_');
+  return name + (test.param.precision == Precision::int8 ? "_int8" : "_f32");
+});
+
+TEST(InstructionSet, TheSettingForcesOneOrFails) {
+  for (const InstructionSet& set : supported_instruction_sets()) {
+    ::setenv("HEARTH_ISA", std::string(set.name).c_str(), 1);
+    EXPECT_EQ(&chosen_instruction_set(), &set);
+  }
+  ::setenv("HEARTH_ISA", "mmx", 1);
+  EXPECT_THROW(chosen_instruction_set(), OptionError);
+  ::unsetenv("HEARTH_ISA");
+  EXPECT_EQ(&chosen_instruction_set(), &supported_instruction_sets().front());
+}
+
+}  // namespace
+}  // namespace hearth::kernels
