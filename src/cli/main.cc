@@ -3,9 +3,12 @@
 #include <cstdio>
 #include <exception>
 #include <iostream>
+#include <string>
+#include <vector>
 
 #include "base/fail.h"
 #include "cli/commands.h"
+#include "cli/whisper_cli_flags.h"
 
 namespace hearth::cli {
 namespace {
@@ -17,12 +20,14 @@ int run_command(int argc, char** argv) {
   CLI::App app("Hearth runs speech models on the hardware that you already own.", "hearth");
   app.set_version_flag("--version", "hearth " HEARTH_VERSION);
   app.require_subcommand(0, 1);
+  add_transcribe(app);
   add_pull(app);
   add_list(app);
   add_rm(app);
 
   try {
-    app.parse(argc, argv);
+    const std::vector<std::string> arguments = respell_whisper_cli_flags(app, {argv + 1, argv + argc});
+    app.parse(std::vector(arguments.rbegin(), arguments.rend()));  // It takes them from the back.
   } catch (const CLI::RuntimeError& error) {
     return error.get_exit_code();
   } catch (const CLI::Success& help_or_version) {

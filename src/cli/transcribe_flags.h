@@ -1,0 +1,28 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <string>
+#include <vector>
+
+#include "cli/output_plan.h"
+#include "hearth/model_options.h"
+#include "hearth/transcribe_options.h"
+#include "speech/subtitles.h"
+
+namespace hearth::cli {
+
+struct TranscribeFlags {
+  std::vector<std::string> inputs;
+  std::string model = "small";
+  ModelOptions model_options;
+  TranscribeOptions options;
+  OutputFlags output;
+  speech::CueLayout layout;
+  bool quiet = false;
+  bool print_progress = false;
+};
+
+/// Parsing `command` fills `flags`, and rejects what is wrong for any model.
+void add_transcribe_flags(CLI::App& command, TranscribeFlags& flags);
+
+}  // namespace hearth::cli
