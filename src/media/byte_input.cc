@@ -41,8 +41,8 @@ ByteInput::ByteInput(const std::filesystem::path& path)
   };
   auto* buffer = static_cast<unsigned char*>(av_malloc(kBlockSize));
   if (buffer == nullptr) throw std::bad_alloc();
-  io_ = own(avio_alloc_context(buffer, kBlockSize, /*write_flag=*/0, this, on_read, /*write_packet=*/nullptr,
-                               seekable_ ? +on_seek : nullptr));
+  io_ = own(avio_alloc_context(buffer, kBlockSize, /*write_flag=*/0, this, on_read, /*write_packet=*/nullptr, on_seek));
+  if (!seekable_) io_->seekable = 0;
 }
 
 void ByteInput::check_reads() const {
@@ -96,7 +96,9 @@ int ByteInput::read(std::span<std::uint8_t> bytes) {
 }
 
 std::int64_t ByteInput::seek(std::int64_t offset, int whence) {
-  if (whence == AVSEEK_SIZE) return *size_;
+  // 0 is how FFmpeg's own pipes say "unknown". Given an error instead, it discards the length in an MP3's header.
+  if (whence == AVSEEK_SIZE) return seekable_ ? *size_ : 0;
+  if (!seekable_) return AVERROR(ESPIPE);
   // FFmpeg turns relative seeks into absolute ones before it calls.
   if (whence != SEEK_SET || offset < 0) return AVERROR(EINVAL);
   position_ = offset;

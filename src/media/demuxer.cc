@@ -61,12 +61,20 @@ void Demuxer::open_container(const std::filesystem::path& path) {
   unopened->io_open = refuse_to_open;
   if (av_opt_set(unopened.get(), "protocol_whitelist", "none", 0) < 0) throw std::bad_alloc();
 
+  // FFmpeg would take a streamed WAV's made-up length at its word, and stop after 2 GiB.
+  AVDictionary* options = nullptr;
+  if (is_format("wav") && !stated_size(input_.head())) av_dict_set(&options, "ignore_length", "1", 0);
   AVFormatContext* format = unopened.release();  // A failed open frees it.
-  if (avformat_open_input(&format, hint.c_str(), kind_, nullptr) < 0) fail_unreadable();
+  const int status = avformat_open_input(&format, hint.c_str(), kind_, &options);
+  av_dict_free(&options);
+  if (status < 0) fail_unreadable();
   format_.reset(format);
 }
 
-bool Demuxer::is_format(const char* names) const { return av_match_name(kind_->name, names) != 0; }
+bool Demuxer::is_format(const char* names) const {
+  const std::string aliases = kind_->name;
+  return av_match_name(aliases.substr(0, aliases.find(',')).c_str(), names) != 0;
+}
 
 std::optional<double> Demuxer::expected_seconds() const {
   if (stated_seconds_) return stated_seconds_;
