@@ -92,7 +92,7 @@ TEST_P(EachFormat, FailsWhereItIsTruncated) {
 }
 
 TEST_P(EachFormat, SurvivesADamagedSpot) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same damage on every run.
   std::generate_n(bytes_.begin() + bytes_.size() / 2, 600, [&] { return static_cast<char>(random()); });
   // Matroska resumes at its next cluster.
   EXPECT_NEAR(seconds(from_file(name_, bytes_)), 10, name_.ends_with(".mka") ? 5 : 0.3);
