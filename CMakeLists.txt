@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(hearth VERSION 0.1.0 LANGUAGES CXX)
 
-option(HEARTH_BUILD_TESTS "Build the unit tests" OFF)
+option(HEARTH_BUILD_TESTS "Build the unit tests and benchmarks" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -29,6 +29,7 @@ hearth_layer(speech USES models media LINKS nlohmann_json::nlohmann_json PkgConf
 hearth_layer(hub USES base LINKS nlohmann_json::nlohmann_json CURL::libcurl OpenSSL::Crypto)
 hearth_layer(api USES speech hub backends/cpu)
 hearth_layer(cli USES api LINKS CLI11::CLI11 nlohmann_json::nlohmann_json)
+include(cmake/SileroVad.cmake)
 add_library(hearth::hearth ALIAS hearth_api)
 
 add_executable(hearth src/cli/main.cc)
@@ -38,4 +39,5 @@ target_compile_definitions(hearth PRIVATE HEARTH_VERSION="${PROJECT_VERSION}")
 if(HEARTH_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()

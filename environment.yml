@@ -11,6 +11,8 @@ dependencies:
   - cmake >=3.29,<5
   - ninja >=1.11,<2
   - pkg-config >=0.29,<1
+  # Only to fetch the voice activity model, which its makers publish as a Python package.
+  - pip >=24,<27
   - libhwy >=1.4,<2
   - ffmpeg >=9,<10 lgpl*
   - libcurl >=8,<9

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from arguments import common_parser
 from hearth_runs import REFERENCE_FLAGS, transcribe
 from recordings import read_clips
-from scoring import count_errors
+from scoring import count_errors, print_header, print_row
 
 NAMED_FLAGS = {"f32": REFERENCE_FLAGS, "int8": ()}
 # Parts of a set that are also scored alone, by the start of their file names. Some models are trained on train-clean.
@@ -34,10 +34,6 @@ def parse_variant(text: str) -> Variant:
     if name not in NAMED_FLAGS:
         raise argparse.ArgumentTypeError(f"expected {', '.join(NAMED_FLAGS)} or NAME=FLAGS, not {text!r}")
     return Variant(name, NAMED_FLAGS[name])
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def score_set(arguments: argparse.Namespace, name: str) -> None:
@@ -63,8 +59,7 @@ def main() -> None:
         help="f32 (with the full window), int8 (the defaults) or NAME=FLAGS",
     )
     arguments = parser.parse_args()
-    print_row("Set", "Clips", "Words", *(variant.name for variant in arguments.variants))
-    print_row(*["---"] * (3 + len(arguments.variants)))
+    print_header("Set", "Clips", "Words", *(variant.name for variant in arguments.variants))
     for name in arguments.sets:
         score_set(arguments, name)
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import wave
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,3 +60,13 @@ def load_audio(path: Path) -> Floats:
     output = ["-f", "f32le", "-ac", "1", "-ar", str(SAMPLE_RATE), "-"]
     command = [ffmpeg or "ffmpeg", "-nostdin", "-v", "error", "-i", str(path), *output]
     return np.frombuffer(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout, np.float32).copy()
+
+
+def pcm_bytes(audio: Floats) -> bytes:
+    return bytes(np.clip(np.rint(audio * 32768), -32768, 32767).astype("<i2").tobytes())
+
+
+def write_wav(path: Path, audio: Floats) -> None:
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        file.writeframes(pcm_bytes(audio))

@@ -1,4 +1,4 @@
-"""Error rates of transcripts, and errors of word times."""
+"""Error rates of transcripts, errors of word times, and the tables that show them."""
 
 import difflib
 import re
@@ -57,3 +57,12 @@ def word_time_errors(expected: Sequence[Word], found: Sequence[Word]) -> list[tu
 def count_words_within(milliseconds: int, expected: Sequence[Word], found: Sequence[Word]) -> int:
     """How many of the expected words were found with both ends that close."""
     return sum(max(ends) <= milliseconds for ends in word_time_errors(expected, found))
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(*names: str) -> None:
+    print_row(*names)
+    print_row(*["---"] * len(names))

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "hearth/error.h"
+#include "hearth/listener.h"
 #include "hearth/model_options.h"
 #include "hearth/transcribe_options.h"
 #include "hearth/transcript.h"
@@ -23,6 +24,9 @@ class SpeechModel {
 
   /// Any audio or video that FFmpeg reads, decoded as a stream. "-" is standard input.
   Transcript transcribe_file(const std::filesystem::path& path, const TranscribeOptions& options = {}) const;
+
+  /// Starts on audio that is still arriving. `options` must keep Windowing::speech, and no offset or duration.
+  Listener listen(const TranscribeOptions& options = {}, const ListenOptions& live = {}) const;
 
  private:
   struct Loaded;

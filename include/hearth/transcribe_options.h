@@ -15,6 +15,16 @@ struct Progress {
   std::optional<double> seconds_total;
 };
 
+/// How a recording is divided among the model's 30 s windows.
+enum class Windowing {
+  /// Find the speech, cut it at pauses and decode the pieces together. A piece costs only what it holds.
+  speech,
+  /// Whisper's own walk through all of the audio, in which each window sees the text before it.
+  sequential,
+  /// The same, and a short window is encoded at the full 30 s: exactly what openai-whisper does.
+  full,
+};
+
 struct TranscribeOptions {
   /// A code ("de") or an English name ("German"). Empty or "auto" detects it.
   std::string language;
@@ -22,8 +32,9 @@ struct TranscribeOptions {
   bool translate = false;
   /// Stop once the language is known; the transcript has no text.
   bool detect_language_only = false;
+  Windowing windowing = Windowing::speech;
   bool word_timestamps = false;
-  /// Without these, each 30 s window is one segment.
+  /// Without these, each window is one segment.
   bool segment_timestamps = true;
 
   /// Seconds to skip, and seconds to transcribe after that (0 for all).
@@ -32,9 +43,9 @@ struct TranscribeOptions {
 
   /// Text that the recording is taken to follow, to steer spelling and style.
   std::string prompt;
-  /// Put the prompt before every window, not just the first.
+  /// Put the prompt before every window, not just the first. Windowing::speech always does.
   bool carry_prompt = false;
-  /// Tokens of earlier text that a window sees, 223 at most. 0 makes windows independent, apart from the prompt.
+  /// Tokens of earlier text that a window sees, 223 at most. Under Windowing::speech it sees none.
   int max_context = 223;
 
   /// 1 is greedy search; 16 at most.

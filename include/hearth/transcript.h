@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -24,7 +25,7 @@ struct Segment {
   /// The model's token ids, timestamps included.
   std::vector<int> tokens;
   /// Where the window that this segment came from starts, in 10 ms frames. The rest describes that window.
-  int seek = 0;
+  std::int64_t seek = 0;
   float temperature = 0;
   float avg_logprob = 0;
   float compression_ratio = 0;
@@ -34,7 +35,7 @@ struct Segment {
 struct Transcript {
   /// The segments' text, joined and trimmed.
   std::string text;
-  /// The spoken language as a code, such as "en".
+  /// The spoken language as a code, such as "en". Empty if it was to be detected, but nobody spoke.
   std::string language;
   /// 1 unless the language was detected.
   float language_probability = 1;
@@ -42,6 +43,9 @@ struct Transcript {
   /// Seconds of audio that were transcribed.
   double duration = 0;
   std::vector<Segment> segments;
+  /// Windows that the model heard, and the shortened ones among them that were doubtful and redone in full.
+  int windows = 0;
+  int redone_windows = 0;
 };
 
 }  // namespace hearth

@@ -24,6 +24,8 @@ int run_command(int argc, char** argv) {
   add_pull(app);
   add_list(app);
   add_rm(app);
+  add_devices(app);
+  add_bench(app);
 
   try {
     const std::vector<std::string> arguments = respell_whisper_cli_flags(app, {argv + 1, argv + argc});

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <chrono>
 #include <filesystem>
 #include <iostream>
 #include <memory>
@@ -7,6 +8,7 @@
 
 #include "base/fail.h"
 #include "cli/commands.h"
+#include "cli/live.h"
 #include "cli/output_plan.h"
 #include "cli/progress_bar.h"
 #include "cli/transcribe_flags.h"
@@ -23,10 +25,7 @@ std::string minutes_and_seconds(double seconds) {
 
 class TranscribeCommand {
  public:
-  explicit TranscribeCommand(TranscribeFlags flags) : flags_(std::move(flags)) {
-    // Long segments are split at their words' times.
-    if (flags_.layout.max_line_length > 0) flags_.options.word_timestamps = true;
-  }
+  explicit TranscribeCommand(TranscribeFlags flags) : flags_(std::move(flags)) {}
 
   /// Returns whether every input was done.
   bool run() {
@@ -58,7 +57,7 @@ class TranscribeCommand {
       for (const Destination& destination : destinations) writers.push_back(open_writer(destination, false));
     });
     if (!ready) return;
-    if (!model_) model_ = load_model();
+    if (!model_) model_ = SpeechModel::load(flags_.model.name, flags_.model.reporting(flags_.quiet));
 
     Transcript transcript;
     if (!attempt([&] { transcript = transcribe(input); })) return;
@@ -84,14 +83,6 @@ class TranscribeCommand {
     }
   }
 
-  SpeechModel load_model() const {
-    ModelOptions options = flags_.model_options;
-    options.word_timestamps = flags_.options.word_timestamps;
-    if (!flags_.quiet) options.on_download = download_reporter();
-    options.on_warning = [](const std::string& warning) { std::cerr << std::format("hearth: warning: {}\n", warning); };
-    return SpeechModel::load(flags_.model, options);
-  }
-
   Transcript transcribe(const std::string& input) {
     ProgressBar bar;
     TranscribeOptions options = flags_.options;
@@ -100,7 +91,16 @@ class TranscribeCommand {
       bar.clear();
       if (shared_) shared_->preview(input, segment);
     };
-    return model_->transcribe_file(input, options);
+    const auto start = std::chrono::steady_clock::now();
+    Transcript transcript = model_->transcribe_file(input, options);
+    bar.clear();
+    if (flags_.timings) {
+      const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+      std::cerr << std::format(
+          "{{\"seconds\": {:.4f}, \"audio_seconds\": {:.2f}, \"windows\": {}, \"redone_windows\": {}}}\n", time.count(),
+          transcript.duration, transcript.windows, transcript.redone_windows);
+    }
+    return transcript;
   }
 
   void show(const std::string& input, const Progress& progress, ProgressBar& bar) const {
@@ -131,6 +131,10 @@ void add_transcribe(CLI::App& app) {
       app.add_subcommand("transcribe", "Turn the speech in audio or video files into text or subtitles");
   add_transcribe_flags(*command, *flags);
   command->callback([flags] {
+    // Long segments are split at their words' times.
+    if (flags->layout.max_line_length > 0) flags->options.word_timestamps = true;
+    flags->model.options.word_timestamps = flags->options.word_timestamps;
+    if (flags->live) return transcribe_live(*flags);
     if (!TranscribeCommand(*flags).run()) throw CLI::RuntimeError(1);
   });
 }

@@ -45,6 +45,7 @@ void add_input_flags(CLI::App& command, TranscribeFlags& flags) {
   };
   command.add_option_function<std::string>("-l,--language", set_language, "A code or an English name")
       ->default_str("auto");
+  command.add_flag("--live", flags.live, "Transcribe raw 16 kHz mono s16le from standard input as it arrives");
   command.add_flag("--detect-language", options.detect_language_only, "Print the language and stop");
   command.add_flag("--translate", options.translate, "Translate into English");
   add_time(command, "--offset,--offset-t", options.offset, "Skip this much: milliseconds, or 90s, 5m, 1.5h");
@@ -53,32 +54,19 @@ void add_input_flags(CLI::App& command, TranscribeFlags& flags) {
   command.add_flag("--carry-initial-prompt", options.carry_prompt, "Put the prompt before every window");
 }
 
-void add_model_flags(CLI::App& command, TranscribeFlags& flags) {
-  command.option_defaults()->group("Model");
-  ModelOptions& options = flags.model_options;
-  command.add_option("-m,--model", flags.model, "A short name, a hub id, a folder or a file")->capture_default_str();
-  command.add_option("-t,--threads", options.threads, "0 uses every core allowed")->check(at_least(0));
-  CLI::Option* device = command.add_option("--device", options.device, "See 'hearth devices'")->capture_default_str();
-  command.add_flag_callback(
-             "--no-gpu", [&options] { options.device = "cpu"; }, "The same as --device cpu")
-      ->excludes(device);
-  const auto set_precision = [&options](const std::string& name) {
-    options.precision = name == "f32" ? Precision::f32 : Precision::int8;
-  };
-  command.add_option_function<std::string>("--precision", set_precision, "f32 is the slower reference")
-      ->check(CLI::IsMember({"int8", "f32"}))
-      ->default_str("int8");
-  command.add_flag("--full-window", "Encode all 30 s of each window, which is always so");
-  command.add_flag_callback(
-      "--static-shapes", [] { fail<OptionError>("--static-shapes: the cpu device does not use static shapes"); },
-      "For devices that need fixed shapes; the cpu device refuses it");
-}
-
 void add_decoding_flags(CLI::App& command, TranscribeOptions& options) {
   command.option_defaults()->group("Decoding");
   const auto add_number = [&](const std::string& names, auto& value, const std::string& help) {
     command.add_option(names, value, help)->capture_default_str();
   };
+  CLI::Option* full = command.add_flag_callback(
+      "--full-window", [&options] { options.windowing = Windowing::full; },
+      "Do exactly as openai-whisper does: --sequential, with every window encoded at 30 s");
+  CLI::Option* sequential = command.add_flag_callback(
+      "--sequential,--no-vad",
+      [&options, full] { options.windowing = *full ? Windowing::full : Windowing::sequential; },
+      "Hear all of the audio in order, each window with the text before it");
+  command.add_flag("--vad", "Transcribe only the speech, cut at pauses (the default)")->excludes(full, sequential);
   add_number("--beam-size", options.beam_size, "1 is greedy search; 16 at most");
   add_number("--best-of", options.best_of, "Samples drawn at each temperature above 0; 16 at most");
   add_number("--temperature", options.temperature, "From 0 to 1");
@@ -93,12 +81,14 @@ void add_decoding_flags(CLI::App& command, TranscribeOptions& options) {
   const auto set_context = [&options, most = options.max_context](int tokens) {
     options.max_context = tokens == -1 ? most : std::min(tokens, most);
   };
-  command.add_option_function<int>("--max-context", set_context, "Tokens of earlier text that a window sees")
+  command
+      .add_option_function<int>("--max-context", set_context,
+                                "Tokens of earlier text that a window sees, with --sequential")
       ->default_str(std::to_string(options.max_context));
   command.add_flag("--suppress-nst,!--no-suppress-nst", options.suppress_non_speech,
                    "Ban sound effects and speaker tags (the default), or allow them");
   command.add_flag_callback(
-      "--no-timestamps", [&options] { options.segment_timestamps = false; }, "Make each 30 s window one segment");
+      "--no-timestamps", [&options] { options.segment_timestamps = false; }, "Make each window one segment");
   add_number("--seed", options.seed, "For sampling at temperatures above 0");
 }
 
@@ -128,6 +118,7 @@ void add_output_flags(CLI::App& command, TranscribeFlags& flags) {
       ->needs(length);
   command.add_flag("--split-on-word", flags.layout.keep_words_whole, "Never cut a word that is longer than a line");
   command.add_flag("-q,--quiet,--no-prints", flags.quiet, "Show no progress");
+  command.add_flag("--timings", flags.timings, "Print a line of JSON to standard error with each file's time");
   command.add_flag("--print-progress", flags.print_progress, "Show progress even without a terminal");
 
   command.option_defaults()->group("Output beside each input, as whisper-cli writes it");
@@ -157,7 +148,7 @@ void add_transcribe_flags(CLI::App& command, TranscribeFlags& flags) {
   // A script's own defaults can then be overridden by what its user appends.
   command.option_defaults()->take_last();
   add_input_flags(command, flags);
-  add_model_flags(command, flags);
+  add_model_flags(command, flags.model);
   add_decoding_flags(command, flags.options);
   add_output_flags(command, flags);
   command.footer(whisper_cli_flags_help());

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/model_flags.h"
 #include "cli/output_plan.h"
-#include "hearth/model_options.h"
 #include "hearth/transcribe_options.h"
 #include "speech/subtitles.h"
 
@@ -13,11 +13,12 @@ namespace hearth::cli {
 
 struct TranscribeFlags {
   std::vector<std::string> inputs;
-  std::string model = "small";
-  ModelOptions model_options;
+  ModelFlags model;
   TranscribeOptions options;
   OutputFlags output;
   speech::CueLayout layout;
+  bool live = false;
+  bool timings = false;
   bool quiet = false;
   bool print_progress = false;
 };

@@ -66,23 +66,8 @@ void check_tensors_fill(const fs::path& path, const std::map<std::string, Tensor
 std::map<std::string, Tensor> open_file(const fs::path& path) {
   const auto file = std::make_shared<const Mapping>(Mapping::of_file(path));
   reject_foreign_file(path, file->text());
-  if (!starts_like_safetensors(file->text())) fail("{}: not a safetensors file", path.string());
-
-  std::uint64_t header_size = 0;
-  std::memcpy(&header_size, file->data(), sizeof header_size);
-  if (header_size > kLargestHeader) fail("{}: damaged: the header claims {} bytes", path.string(), header_size);
-  const std::size_t data_start = sizeof header_size + header_size;
-  if (data_start > file->size()) fail("{}: truncated: the file ends within its header", path.string());
-  const json header = parse_json_object(path, file->text().substr(sizeof header_size, header_size));
-  const auto data = file->bytes().subspan(data_start);
-
-  std::map<std::string, Tensor> tensors;
-  for (const auto& [name, entry] : header.items()) {
-    if (name == "__metadata__") continue;
-    Tensor& tensor = tensors[name] = locate_tensor(path, name, entry, data);
-    tensor.file = file;
-  }
-  check_tensors_fill(path, tensors, data);
+  auto tensors = parse_safetensors(path, file->text());
+  for (auto& [name, tensor] : tensors) tensor.file = file;
   return tensors;
 }
 
@@ -127,6 +112,26 @@ Safetensors open_shards(const fs::path& folder, const Shards& shards) {
 }
 
 }  // namespace
+
+std::map<std::string, Tensor> parse_safetensors(const fs::path& path, std::string_view bytes) {
+  if (!starts_like_safetensors(bytes)) fail("{}: not a safetensors file", path.string());
+
+  std::uint64_t header_size = 0;
+  std::memcpy(&header_size, bytes.data(), sizeof header_size);
+  if (header_size > kLargestHeader) fail("{}: damaged: the header claims {} bytes", path.string(), header_size);
+  const std::size_t data_start = sizeof header_size + header_size;
+  if (data_start > bytes.size()) fail("{}: truncated: the file ends within its header", path.string());
+  const json header = parse_json_object(path, bytes.substr(sizeof header_size, header_size));
+  const auto data = std::as_bytes(std::span(bytes)).subspan(data_start);
+
+  std::map<std::string, Tensor> tensors;
+  for (const auto& [name, entry] : header.items()) {
+    if (name == "__metadata__") continue;
+    tensors[name] = locate_tensor(path, name, entry, data);
+  }
+  check_tensors_fill(path, tensors, data);
+  return tensors;
+}
 
 Safetensors open_safetensors(const fs::path& path) {
   if (is_folder(path)) {

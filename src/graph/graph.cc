@@ -62,6 +62,12 @@ struct ShapeRule {
   }
   Shape operator()(const Activate&) const { return alike(1); }
   Shape operator()(const Add&) const { return alike(2); }
+  Shape operator()(const Magnitude&) const { return alike(2); }
+  Shape operator()(const Lstm& lstm) const {
+    require(heads(1).width == lstm.weight->rows && lstm.weight->rows == 4 * lstm.weight->columns,
+            "an LSTM has four gates");
+    return with_width(inputs[0], lstm.weight->columns);
+  }
   Shape operator()(const Attention&) const { return heads(3); }
   Shape operator()(const CausalAttention&) const { return heads(3); }
   Shape operator()(const Remember&) const { return with_width(heads(2), 0); }

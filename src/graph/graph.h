@@ -45,7 +45,7 @@ struct Columns {
 /// (x): the rows that the batch selects.
 struct SelectRows {};
 
-enum class Activation { none, gelu };
+enum class Activation { none, gelu, relu };
 
 /// (x, residual?): activation(x weight' + bias) + residual. Models leave the last two to fuse_linear_epilogues().
 struct Linear {
@@ -70,6 +70,14 @@ struct Activate {
 };
 /// (x, y)
 struct Add {};
+/// (real, imaginary)
+struct Magnitude {};
+/// (gates): an LSTM cell that runs down all rows of the batch, from and to the batch's recurrent state. The input is
+/// its own share of the gates, in PyTorch's order: input, forget, cell, output.
+struct Lstm {
+  /// The hidden state's share.
+  WeightRef weight;
+};
 
 /// (queries, keys, values): every row sees all rows of its sequence.
 struct Attention {};
@@ -97,9 +105,9 @@ struct CrossValues {
   int layer = 0;
 };
 
-using Operation =
-    std::variant<Features, Embed, AddPositions, Unfold, Columns, SelectRows, Linear, Logits, LayerNorm, Activate, Add,
-                 Attention, CausalAttention, Remember, CrossAttention, CrossScores, CrossSoftmax, CrossValues>;
+using Operation = std::variant<Features, Embed, AddPositions, Unfold, Columns, SelectRows, Linear, Logits, LayerNorm,
+                               Activate, Add, Magnitude, Lstm, Attention, CausalAttention, Remember, CrossAttention,
+                               CrossScores, CrossSoftmax, CrossValues>;
 
 /// The index of the node that computes it.
 using Value = int;

@@ -43,6 +43,11 @@ struct Sequence {
   /// The cache slot of each position so far, the new rows' last. Beams share a prefix by naming the same slots, so
   /// reordering them copies nothing. Empty for a graph without a cache.
   std::span<const int> slots;
+
+  // A sequence may leave rows out and let others stand for them. Both of these then have an entry for each row that
+  // reaches attention: its place in AddPositions' table, and the log of how many rows it counts as when attended to.
+  std::span<const int> positions;
+  std::span<const float> log_counts;
 };
 
 struct Batch {
@@ -51,6 +56,8 @@ struct Batch {
   std::span<const float> features;
   std::span<const int> tokens;
   std::span<const int> selected_rows;
+  /// An Lstm's hidden state and then its cell state.
+  std::span<float> recurrent_state;
   /// Called between nodes, if set. It may wait, to let other work by, or throw to abandon the run.
   std::function<void()> checkpoint;
 };

@@ -134,6 +134,10 @@ void attend(ConstRows queries, int count, const PackedHead& head, std::byte* scr
   for (int index = 0; index < tiles; ++index) {
     const int present = std::min(kTile, head.length - index * kTile);
     multiply_block<Format, false>(keys + index * kTile, present, query_block, tile);
+    for (int key = 0; head.score_bias != nullptr && key < present; ++key) {
+      const Floats bias = splat(head.score_bias[index * kTile + key] * std::numbers::log2e_v<float>);
+      for (int at = 0; at < kTile; at += kLanes) store(load(tile[key] + at) + bias, tile[key] + at);
+    }
     for (int key = present; key < kTile; ++key) std::ranges::fill(tile[key], -std::numeric_limits<float>::infinity());
     weigh_tile<Format>(tile, weights[index], softmaxes[index]);
   }

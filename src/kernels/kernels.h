@@ -52,7 +52,7 @@ struct Destination {
   }
 };
 
-enum class Activation { none, gelu };
+enum class Activation { none, gelu, relu };
 
 /// output = activation(input * weights + bias) + residual
 struct Linear {
@@ -94,6 +94,8 @@ struct PackedHead {
   std::byte* values = nullptr;
   float* value_mean = nullptr;
   int length = 0;
+  /// Optional: added to each position's scores. Not packed, and the same for all heads.
+  const float* score_bias = nullptr;
 };
 
 /// One new token's attention to the tokens in a cache, for one head.

@@ -67,6 +67,7 @@ void elementwise(ConstRows input, int rows, int width, Activation activation, Co
       for (int at = 0; at < kTile; at += kLanes) {
         Floats value = load(input[row] + column + at);
         if (activation == Activation::gelu) value = gelu(value);
+        if (activation == Activation::relu) value = hn::ZeroIfNegative(value);
         if (residual.data != nullptr) value += load(residual[row] + column + at);
         store(value, values + at);
       }

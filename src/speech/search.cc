@@ -10,6 +10,7 @@ namespace hearth::speech {
 
 Search::Search(const SearchSettings& settings)
     : settings_(settings), random_(settings.seed), next_slot_(settings.input_length), live_(1) {
+  live_[0].tokens = settings.prefix;
   live_[0].slots.resize(settings.input_length);
   std::iota(live_[0].slots.begin(), live_[0].slots.end(), 0);
 }
@@ -27,7 +28,7 @@ std::vector<Search::Extension> Search::best_extensions(std::span<Distribution> n
 }
 
 std::vector<Search::Extension> Search::sampled_extensions(std::span<Distribution> next) {
-  const int draws = live_[0].tokens.empty() ? settings_.width : 1;
+  const int draws = live_[0].tokens == settings_.prefix ? settings_.width : 1;
   std::vector<Extension> extensions;
   for (std::size_t sample = 0; sample < live_.size(); ++sample) {
     for (int draw = 0; draw < draws; ++draw) {
@@ -49,8 +50,8 @@ void Search::advance(std::span<Distribution> next) {
     if (is_full(extended) || is_full(finished_)) break;
     Hypothesis hypothesis = live_[parent];
     hypothesis.logprob = logprob;
-    hypothesis.ended = choice.token == settings_.end_of_text;
-    if (!hypothesis.ended) {
+    hypothesis.ended = choice.token == settings_.end_of_text || choice.token >= settings_.first_final_token;
+    if (choice.token != settings_.end_of_text) {
       hypothesis.tokens.push_back(choice.token);
       hypothesis.slots.push_back(next_slot_++);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <random>
 #include <span>
 #include <vector>
@@ -30,6 +31,10 @@ struct SearchSettings {
   /// The input fills the slots below this.
   int input_length = 0;
   std::uint64_t seed = 0;
+  /// Tokens that every hypothesis starts with. They are the end of the input.
+  std::vector<int> prefix;
+  /// A token from this one up is kept, and ends its hypothesis.
+  int first_final_token = std::numeric_limits<int>::max();
 };
 
 /// Greedy search, beam search or sampling, one step at a time, so that many searches can share a decoder run.
@@ -37,7 +42,7 @@ class Search {
  public:
   explicit Search(const SearchSettings& settings);
 
-  /// At first one, with no tokens. Empty once the search is over.
+  /// At first one, with just the prefix. Empty once the search is over.
   std::span<const Hypothesis> live() const { return live_; }
   /// Takes the distribution of the next token of each live hypothesis.
   void advance(std::span<Distribution> next);

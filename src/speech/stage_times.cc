@@ -27,14 +27,14 @@ double median_milliseconds(int repeats, const Work& work) {
 }  // namespace
 
 std::vector<StageTime> time_stages(const Whisper& whisper, const StageSettings& settings) {
-  std::vector<float> samples(static_cast<std::size_t>(settings.frames) * media::kHopLength);
-  std::minstd_rand random(settings.frames);
+  std::vector<float> samples(static_cast<std::size_t>(kWindowFrames) * media::kHopLength);
+  std::minstd_rand random(settings.tokens);
   std::ranges::generate(samples, [&] { return std::uniform_real_distribution(-0.1F, 0.1F)(random); });
-  std::vector<float> features(static_cast<std::size_t>(settings.frames) * whisper.config.mel_bands);
+  std::vector<float> features(static_cast<std::size_t>(kWindowFrames) * whisper.config.mel_bands);
   const auto context = whisper.program->create_context();
   const auto encoder = whisper.program->create_runner(models::kWhisperEncoder);
   const auto decoder = whisper.program->create_runner(models::kWhisperDecoder);
-  const graph::Sequence window{context.get(), settings.frames};
+  const graph::Sequence window{context.get(), kWindowFrames};
   std::vector<int> indices(whisper.config.decoder.positions);
   std::iota(indices.begin(), indices.end(), 0);
 

@@ -15,7 +15,6 @@ struct StageTime {
 
 struct StageSettings {
   int repeats = 5;
-  int frames = kWindowFrames;
   /// Steps that the time per token is the mean of.
   int tokens = 64;
 };

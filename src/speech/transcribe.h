@@ -6,6 +6,8 @@
 
 namespace hearth::speech {
 
-Transcript transcribe(Scheduler& scheduler, media::AudioSource& audio, const TranscribeOptions& options);
+/// `vad` is the voice activity model.
+Transcript transcribe(Scheduler& scheduler, const graph::Program& vad, media::AudioSource& audio,
+                      const TranscribeOptions& options);
 
 }  // namespace hearth::speech

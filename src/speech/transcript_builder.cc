@@ -22,13 +22,30 @@ void keep_in_order(Segment& segment, double earliest, double latest) {
   }
 }
 
+/// A cue should not show during the silence around its words.
+void trim_to_speech(Segment& segment, std::span<const FrameRange> speech, double offset) {
+  std::optional<double> start;
+  double end = 0;
+  for (const FrameRange& range : speech) {
+    if (offset + seconds_of(range.end) <= segment.start || offset + seconds_of(range.start) >= segment.end) continue;
+    start = start.value_or(offset + seconds_of(range.start));
+    end = offset + seconds_of(range.end);
+  }
+  if (!start) return;
+  segment.start = std::max(segment.start, *start);
+  segment.end = std::min(segment.end, end);
+}
+
 }  // namespace
 
 TranscriptBuilder::TranscriptBuilder(const Whisper& whisper, const TranscribeOptions& options,
                                      std::optional<int> language)
     : whisper_(whisper), options_(options), language_(language), transcript_{.translated = options.translate} {}
 
-std::span<const Segment> TranscriptBuilder::add(const WindowResult& result, std::int64_t first_frame, int frames) {
+std::span<const Segment> TranscriptBuilder::add(const WindowResult& result, std::int64_t first_frame, int frames,
+                                                std::span<const FrameRange> speech) {
+  ++transcript_.windows;
+  if (result.redone_in_full) ++transcript_.redone_windows;
   if (!language_) {
     language_ = result.language;
     transcript_.language_probability = result.language_probability;
@@ -41,7 +58,7 @@ std::span<const Segment> TranscriptBuilder::add(const WindowResult& result, std:
                         .start = seconds_of(seek + start_frame),
                         .end = seconds_of(seek + end_frame),
                         .tokens = tokens,
-                        .seek = static_cast<int>(seek),
+                        .seek = seek,
                         .temperature = result.temperature,
                         .avg_logprob = result.avg_logprob,
                         .compression_ratio = result.compression_ratio,
@@ -49,15 +66,16 @@ std::span<const Segment> TranscriptBuilder::add(const WindowResult& result, std:
   }
 
   std::vector<Segment>& kept = transcript_.segments;
-  const auto last_end = [&] { return kept.empty() ? options_.offset : kept.back().end; };
   if (!result.timing.boundaries.empty()) {
     const std::string_view written = options_.translate ? "en" : languages()[result.language].code;
-    add_words(whisper_, result.timing, {written, seconds_of(seek), last_end()}, segments);
+    add_words(whisper_, result.timing, {written, seconds_of(seek), last_end_}, segments);
   }
   const std::size_t before = kept.size();
   for (Segment& segment : segments) {
     if (segment.start == segment.end || trimmed(segment.text).empty()) continue;
-    keep_in_order(segment, last_end(), seconds_of(seek + frames));
+    trim_to_speech(segment, speech, options_.offset);
+    keep_in_order(segment, last_end_, seconds_of(seek + frames));
+    last_end_ = segment.end;
     if (options_.on_segment) options_.on_segment(segment);
     kept.push_back(std::move(segment));
   }

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "hearth/transcribe_options.h"
+#include "speech/chunker.h"
 #include "speech/whisper.h"
 #include "speech/window_job.h"
 
@@ -16,8 +17,12 @@ class TranscriptBuilder {
 
   /// Known from the start, or from the first window.
   std::optional<int> language() const { return language_; }
-  /// The window holds `frames` of audio from `first_frame` on, counted from the offset. Returns the segments it adds.
-  std::span<const Segment> add(const WindowResult& result, std::int64_t first_frame, int frames);
+  /// The window holds `frames` of audio from `first_frame` on, counted from the offset. Returns the segments it adds,
+  /// which are trimmed to the `speech` in them where that is known.
+  std::span<const Segment> add(const WindowResult& result, std::int64_t first_frame, int frames,
+                               std::span<const FrameRange> speech = {});
+  /// Lets go of the segments so far, for a stream with no end.
+  void forget_segments() { transcript_.segments.clear(); }
   Transcript finish(double duration) &&;
 
  private:
@@ -25,6 +30,7 @@ class TranscriptBuilder {
   const TranscribeOptions& options_;
   std::optional<int> language_;
   Transcript transcript_;
+  double last_end_ = options_.offset;
 };
 
 }  // namespace hearth::speech

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "speech/short_window.h"
 #include "speech/text.h"
 
 namespace hearth::speech {
@@ -29,9 +30,13 @@ WindowJob::WindowJob(const Whisper& whisper, Window window, TranscribeOptions op
               options_.segment_timestamps} {}
 
 void WindowJob::encode(graph::Runner& encoder, graph::Context& context, std::function<void()> checkpoint) {
+  const bool may_shorten = options_.windowing != Windowing::full && !result_.redone_in_full;
+  const ShortWindow rows = may_shorten ? shorten_window(audio_frames()) : ShortWindow();
+  shortened_ = !rows.positions.empty();
+  const int frames = shortened_ ? rows.frames() : kWindowFrames;
   std::vector<float> features = window_.features;
-  features.resize(static_cast<std::size_t>(kWindowFrames) * whisper_.config.mel_bands);
-  const graph::Sequence sequence{&context, kWindowFrames};
+  features.resize(static_cast<std::size_t>(frames) * whisper_.config.mel_bands);
+  const graph::Sequence sequence{&context, frames, {}, rows.positions, rows.log_counts};
   encoder.run({.sequences = {&sequence, 1}, .features = features, .checkpoint = std::move(checkpoint)});
 
   need_ = Need::decoder;
@@ -39,7 +44,9 @@ void WindowJob::encode(graph::Runner& encoder, graph::Context& context, std::fun
     result_.language = *window_.language;
     prepare_prefill();
   } else {
+    phase_ = Phase::detection;
     input_ = {whisper_.special.start};
+    start_index_ = 0;
   }
 }
 
@@ -50,6 +57,10 @@ void WindowJob::prepare_prefill() {
   start_index_ = static_cast<int>(input_.size());
   std::ranges::copy(whisper_.start_sequence(result_.language, options_.translate), std::back_inserter(input_));
   if (!options_.segment_timestamps) input_.push_back(whisper_.special.no_timestamps);
+  // A new token must still fit after it.
+  window_.prefix.resize(std::min(
+      {window_.prefix.size(), whisper_.config.decoder.positions - input_.size(), std::size_t{kMaxNewTokens - 1}}));
+  input_.insert(input_.end(), window_.prefix.begin(), window_.prefix.end());
 }
 
 void WindowJob::add_decoder_rows(graph::Context& context, DecoderInput& input) {
@@ -79,7 +90,7 @@ void WindowJob::take_logits(const graph::Output& logits) {
     case Phase::prefill: {
       result_.no_speech_prob = std::exp(first_row[whisper_.special.no_speech] - Distribution(first_row).log_total());
       const auto last_row = logits.row(first_selected_row_ + 1);
-      filter_.apply({}, last_row);
+      filter_.apply(window_.prefix, last_row);
       first_logits_.assign(last_row.begin(), last_row.end());
       start_search();
       break;
@@ -106,15 +117,22 @@ void WindowJob::start_search() {
   result_.temperature =
       std::min(1.F, options_.temperature + static_cast<float>(attempt_) * options_.temperature_increment);
   const int input_length = static_cast<int>(input_.size());
-  search_.emplace(SearchSettings{
+  // The last token is never fed, so it needs no position.
+  const int room = whisper_.config.decoder.positions - input_length + static_cast<int>(window_.prefix.size()) + 1;
+  SearchSettings settings{
       .width = result_.temperature > 0 ? options_.best_of : options_.beam_size,
       .temperature = result_.temperature,
-      // The last token is never fed, so it needs no position.
-      .max_tokens = std::min(kMaxNewTokens, whisper_.config.decoder.positions - input_length + 1),
+      .max_tokens = std::min(room, shortened_ ? most_tokens_in(audio_frames()) : kMaxNewTokens),
       .end_of_text = whisper_.special.end_of_text,
       .input_length = input_length,
       .seed = window_.seed + attempt_,
-  });
+      .prefix = window_.prefix,
+  };
+  if (window_.speech_end && options_.segment_timestamps) {
+    settings.first_final_token =
+        whisper_.special.first_timestamp + *window_.speech_end / SpecialTokens::kFramesPerTimestamp;
+  }
+  search_.emplace(settings);
   Distribution first(first_logits_);
   search_->advance({&first, 1});
 }
@@ -133,6 +151,12 @@ void WindowJob::judge(const Hypothesis& best) {
   result_.avg_logprob = best.average_logprob();
   result_.compression_ratio = compression_ratio(trimmed(whisper_.text_of(best.tokens)));
   const bool unsure = result_.avg_logprob < options_.logprob_threshold;
+  const bool loops = result_.compression_ratio > options_.compression_ratio_threshold;
+  if (shortened_ && (unsure || loops || !best.ended)) {
+    result_.redone_in_full = true;
+    need_ = Need::encoder;
+    return;
+  }
   if (unsure && result_.no_speech_prob > options_.no_speech_threshold) {
     result_.segmentation.frames_done = audio_frames();
     need_ = Need::nothing;
@@ -141,11 +165,12 @@ void WindowJob::judge(const Hypothesis& best) {
   constexpr float kHottest = 1.0001F;
   const bool can_retry =
       options_.temperature_increment > 0 && result_.temperature + options_.temperature_increment < kHottest;
-  if (can_retry && (unsure || result_.compression_ratio > options_.compression_ratio_threshold)) {
+  if (can_retry && (unsure || loops)) {
     ++attempt_;
     start_search();
     return;
   }
+  result_.tokens = best.tokens;
   result_.segmentation = segment_tokens(best.tokens, audio_frames(), whisper_.special);
   need_ = options_.word_timestamps ? Need::aligner : Need::nothing;
 }

@@ -22,6 +22,10 @@ struct Window {
   /// An index into languages(). Absent, it is detected.
   std::optional<int> language;
   std::uint64_t seed = 0;
+  /// Tokens that the result must start with.
+  std::vector<int> prefix;
+  /// The frame at which speech is known to end. A timestamp that reaches it ends the search.
+  std::optional<int> speech_end;
 };
 
 struct WindowResult {
@@ -34,6 +38,9 @@ struct WindowResult {
   float avg_logprob = 0;
   float compression_ratio = 0;
   float no_speech_prob = 0;
+  /// All that the search gave, the unfinished end too.
+  std::vector<int> tokens;
+  bool redone_in_full = false;
 };
 
 /// The rows that jobs add to one decoder run.
@@ -75,6 +82,7 @@ class WindowJob {
   LogitFilter filter_;
   Need need_ = Need::encoder;
   Phase phase_ = Phase::detection;
+  bool shortened_ = false;
 
   /// What the decoder is given before any search, where its start token lies, and its slots.
   std::vector<int> input_;

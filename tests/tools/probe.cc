@@ -2,6 +2,7 @@
 //
 //   hearth_probe mel AUDIO BANDS OUT                      the first window, as raw f32 [3000][bands]
 //   hearth_probe logits MODEL PRECISION AUDIO OUT ID...   raw f32 [ids][vocabulary]
+//   hearth_probe vad AUDIO OUT                            raw f32 probabilities of speech
 //   hearth_probe encode MODEL TEXT                        token ids
 
 #include <fstream>
@@ -9,10 +10,12 @@
 #include <numeric>
 
 #include "api/load_whisper.h"
+#include "backends/cpu/cpu_backend.h"
 #include "hub/resolve.h"
 #include "media/audio_file.h"
 #include "media/log_mel.h"
 #include "models/whisper.h"
+#include "speech/voice_detector.h"
 
 namespace hearth {
 namespace {
@@ -55,12 +58,23 @@ void write_logits(const Arguments& arguments) {
   }
 }
 
+void write_speech_probabilities(const Arguments& arguments) {
+  const auto vad = cpu::load(models::build_silero_vad(), {.precision = Precision::f32, .threads = 1});
+  speech::VoiceDetector detector(*vad, /*adjust_gain=*/false);
+  const auto audio = media::open_audio_file(arguments.at(1));
+  std::ofstream file(arguments.at(2), std::ios::binary);
+  std::vector<float> samples(30001);
+  while (const std::size_t count = audio->read(samples)) write(file, detector.push(std::span(samples).first(count)));
+}
+
 void run(const Arguments& arguments) {
   if (arguments.at(0) == "mel") {
     std::ofstream file(arguments.at(3), std::ios::binary);
     write(file, first_window(arguments.at(1), std::stoi(arguments.at(2))));
   } else if (arguments.at(0) == "logits") {
     write_logits(arguments);
+  } else if (arguments.at(0) == "vad") {
+    write_speech_probabilities(arguments);
   } else {
     const auto checkpoint = formats::open_whisper_checkpoint(hub::resolve_model(arguments.at(1), {}));
     for (const int token : checkpoint.tokenizer.encode(arguments.at(2))) std::cout << token << ' ';

@@ -29,6 +29,7 @@ kernels::Linear score_product(kernels::Operand queries, int rows, const kernels:
           .input_tiles = 1,
           .weights = memory.keys,
           .output_tiles = ceil_div(memory.length, kTile),
+          .bias = memory.score_bias,
           .output = scores};
 }
 
@@ -58,7 +59,8 @@ void run(const graph::Attention& /*operation*/, const Step& step) {
     const std::size_t key_bytes = shop.kernels.span_bytes() * tiles * kTile;
     shop.shared_scratch.reserve(heads * packed_head_bytes(key_bytes));
     const auto packed = [&](int head) {
-      return packed_head_at(shop.shared_scratch.data() + head * packed_head_bytes(key_bytes), key_bytes, sequence.rows);
+      return packed_head_at(shop.shared_scratch.data() + head * packed_head_bytes(key_bytes), key_bytes, sequence.rows,
+                            sequence.log_counts);
     };
     shop.pool.for_each(heads, [&](int head, int /*worker*/) {
       shop.kernels.pack_head_as_spans(head_of(*step.inputs[1], *step.inputs[2], sequence, head), packed(head));
@@ -79,7 +81,7 @@ void run(const graph::CausalAttention& operation, const Step& step) {
   const int heads = step.output.tiles();
   const auto sequences = step.output.layout->sequences();
   shop.pool.for_each(static_cast<int>(sequences.size()) * heads, [&](int task, int worker) {
-    const auto [context, first, rows] = sequences[task / heads];
+    const auto [context, first, rows, log_counts] = sequences[task / heads];
     const std::span<const int> slots = step.batch.sequences[task / heads].slots;
     const int head = task % heads;
     const int column = head * kTile;
@@ -100,7 +102,7 @@ void run(const graph::Remember& operation, const Step& step) {
     if (sequence.rows > step.shop.context_shape.memory_rows) {
       fail<std::out_of_range>("{} rows do not fit in the memory", sequence.rows);
     }
-    sequence.context->set_memory_length(sequence.rows);
+    sequence.context->shape_memory(sequence.rows, sequence.log_counts);
     step.shop.pool.for_each(step.inputs[0]->tiles(), [&](int head, int /*worker*/) {
       step.shop.kernels.pack_head_as_weights(head_of(*step.inputs[0], *step.inputs[1], sequence, head),
                                              sequence.context->memory(operation.layer, head));

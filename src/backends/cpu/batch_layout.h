@@ -21,6 +21,8 @@ class BatchLayout {
     Context* context;
     int first;
     int rows;
+    /// Of a whole sequence only.
+    std::span<const float> log_counts;
   };
 
   void assign(std::span<const graph::Sequence> sequences, int stride) {
@@ -31,7 +33,7 @@ class BatchLayout {
       auto* context = static_cast<Context*>(sequence.context);
       const int count = ceil_div(sequence.rows, stride);
       const int past = sequence.slots.empty() ? 0 : static_cast<int>(sequence.slots.size()) - count;
-      sequences_.push_back({context, size(), count});
+      sequences_.push_back({context, size(), count, sequence.log_counts});
       for (int row = 0; row < count; ++row) {
         if (context_runs_.empty() || context_runs_.back().context != context ||
             context_runs_.back().rows == kernels::kMaxLinearRows) {

@@ -10,8 +10,10 @@ namespace hearth::cpu {
 /// Bytes of a head whose keys take `key_bytes`, and its values as many.
 inline std::size_t packed_head_bytes(std::size_t key_bytes) { return 2 * key_bytes + kernels::kTile * sizeof(float); }
 
-inline kernels::PackedHead packed_head_at(std::byte* start, std::size_t key_bytes, int length) {
-  return {start, start + key_bytes, reinterpret_cast<float*>(start + 2 * key_bytes), length};
+inline kernels::PackedHead packed_head_at(std::byte* start, std::size_t key_bytes, int length,
+                                          std::span<const float> score_bias) {
+  return {start, start + key_bytes, reinterpret_cast<float*>(start + 2 * key_bytes), length,
+          score_bias.empty() ? nullptr : score_bias.data()};
 }
 
 /// Room for the longest input is reserved, but only the pages that an input touches take memory.
@@ -25,13 +27,17 @@ class Context final : public graph::Context {
         cache_(Mapping::zeroed(entry_bytes_ * shape.layers * shape.heads * shape.cache_slots)) {}
 
   int memory_length() const { return memory_length_; }
-  void set_memory_length(int rows) { memory_length_ = rows; }
+  void shape_memory(int rows, std::span<const float> log_counts) {
+    memory_length_ = rows;
+    score_bias_.assign(log_counts.begin(), log_counts.end());
+    score_bias_.resize(round_up<std::size_t>(log_counts.size(), kernels::kTile));
+  }
 
   /// Heads lie end to end, in the order in which the decoder reads them.
   kernels::PackedHead memory(int layer, int head) const {
     const std::size_t bytes = key_bytes(memory_length_);
     return packed_head_at(memory_.data() + (layer * shape_.heads + head) * packed_head_bytes(bytes), bytes,
-                          memory_length_);
+                          memory_length_, score_bias_);
   }
 
   std::byte* cache(int layer, int head, int slot = 0) const {
@@ -47,6 +53,7 @@ class Context final : public graph::Context {
   Mapping memory_;
   Mapping cache_;
   int memory_length_ = 0;
+  std::vector<float> score_bias_;
 };
 
 }  // namespace hearth::cpu

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 
 #include "backends/cpu/step.h"
@@ -91,6 +92,34 @@ void run(const graph::Logits& operation, const Step& step) {
     shop.kernels.linear(
         product_of(step, shop.weights.blocks(operation.weight), shop.kernels.block_bytes(), chosen[task], 1));
   });
+}
+
+void run(const graph::Lstm& operation, const Step& step) {
+  const kernels::Kernels& kernels = step.shop.kernels;
+  const int width = step.output.width;
+  const std::size_t gate_bytes = sizeof(float) * 4 * width;
+  std::byte* scratch = step.shop.scratch(0, gate_bytes + step.output.tiles() * kernels.span_bytes());
+  auto* gates = reinterpret_cast<float*>(scratch);
+  const kernels::Operand previous{scratch + gate_bytes, 1};
+  float* hidden = step.batch.recurrent_state.data();
+  float* cell = hidden + width;
+  const auto sigmoid = [](float x) { return 1 / (1 + std::exp(-x)); };
+  const auto tanh = [&](float x) { return 2 * sigmoid(2 * x) - 1; };
+  for (int row = 0; row < step.output.rows; ++row) {
+    kernels.elementwise({hidden}, 1, width, kernels::Activation::none, {}, {{}, previous});
+    kernels.linear({.input = previous,
+                    .rows = 1,
+                    .input_tiles = step.output.tiles(),
+                    .weights = step.shop.weights.blocks(operation.weight),
+                    .output_tiles = step.inputs[0]->tiles(),
+                    .residual = step.inputs[0]->floats.from(row),
+                    .output = {{gates}}});
+    for (int at = 0; at < width; ++at) {
+      cell[at] = sigmoid(gates[width + at]) * cell[at] + sigmoid(gates[at]) * tanh(gates[2 * width + at]);
+      hidden[at] = sigmoid(gates[3 * width + at]) * tanh(cell[at]);
+    }
+    kernels.elementwise({hidden}, 1, width, kernels::Activation::none, {}, step.output.from(row));
+  }
 }
 
 }  // namespace hearth::cpu

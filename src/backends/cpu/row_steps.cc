@@ -1,6 +1,7 @@
 // The operations that work row by row, and how they are shared among threads.
 
 #include <algorithm>
+#include <cmath>
 
 #include "backends/cpu/step.h"
 #include "base/fail.h"
@@ -59,7 +60,9 @@ void run(const graph::AddPositions& operation, const Step& step) {
   const kernels::ConstRows table = step.shop.weights.floats(operation.table);
   for_row_ranges(step, [&](int first, int rows, int /*worker*/) {
     for (int row = first; row < first + rows; ++row) {
-      const int position = (*step.output.layout)[row].position;
+      auto [sequence, position] = (*step.output.layout)[row];
+      if (const auto positions = step.batch.sequences[sequence].positions; !positions.empty())
+        position = positions[position];
       if (position >= operation.table->rows) fail<std::out_of_range>("there is no position {}", position);
       step.shop.kernels.elementwise(step.inputs[0]->floats.from(row), 1, step.output.width, kernels::Activation::none,
                                     table.from(position), step.output.from(row));
@@ -107,6 +110,14 @@ void run(const graph::Add& /*operation*/, const Step& step) {
     step.shop.kernels.elementwise(step.inputs[0]->floats.from(first), rows, step.output.width,
                                   kernels::Activation::none, step.inputs[1]->floats.from(first),
                                   step.output.from(first));
+  });
+}
+
+void run(const graph::Magnitude& /*operation*/, const Step& step) {
+  gather_rows(step, [&](int row, float* values) {
+    const float* real = step.inputs[0]->floats[row];
+    std::transform(real, real + step.output.width, step.inputs[1]->floats[row], values,
+                   [](float x, float y) { return std::sqrt(x * x + y * y); });
   });
 }
 

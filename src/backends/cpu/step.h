@@ -48,6 +48,7 @@ struct Step {
 };
 
 inline kernels::Activation kernel_activation(graph::Activation activation) {
+  if (activation == graph::Activation::relu) return kernels::Activation::relu;
   return activation == graph::Activation::gelu ? kernels::Activation::gelu : kernels::Activation::none;
 }
 
@@ -60,10 +61,12 @@ void run(const graph::SelectRows& operation, const Step& step);
 void run(const graph::LayerNorm& operation, const Step& step);
 void run(const graph::Activate& operation, const Step& step);
 void run(const graph::Add& operation, const Step& step);
+void run(const graph::Magnitude& operation, const Step& step);
 
 // In product_steps.cc
 void run(const graph::Linear& operation, const Step& step);
 void run(const graph::Logits& operation, const Step& step);
+void run(const graph::Lstm& operation, const Step& step);
 
 // In attention_steps.cc
 void run(const graph::Attention& operation, const Step& step);

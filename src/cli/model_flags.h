@@ -1,0 +1,20 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <string>
+
+#include "hearth/model_options.h"
+
+namespace hearth::cli {
+
+struct ModelFlags {
+  std::string name = "small";
+  ModelOptions options;
+
+  /// The options, set to print warnings and, unless `quiet`, the progress of a download.
+  ModelOptions reporting(bool quiet) const;
+};
+
+void add_model_flags(CLI::App& command, ModelFlags& flags);
+
+}  // namespace hearth::cli

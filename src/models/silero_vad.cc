@@ -1,0 +1,63 @@
+#include "models/silero_vad.h"
+
+#include <algorithm>
+
+#include "formats/safetensors.h"
+#include "graph/passes.h"
+#include "models/weights.h"
+
+// clang-format off
+asm(".pushsection .rodata\n"
+    "hearth_silero_begin: .incbin \"" HEARTH_SILERO_WEIGHTS "\"\n"
+    "hearth_silero_end:\n"
+    ".popsection");
+// clang-format on
+extern "C" [[gnu::visibility("hidden")]] const char hearth_silero_begin[], hearth_silero_end[];
+
+namespace hearth::models {
+namespace {
+
+using namespace graph;
+
+constexpr int kBins = kVadFrameSamples / 2 + 1;
+
+/// The Fourier basis holds the real parts' rows and then the imaginary parts'.
+WeightRef fourier_rows(const Tensor& basis, int first) {
+  return std::make_shared<Weight>("stft", kBins, kVadFrameSamples, [=](int row, std::span<float> values) {
+    basis.read((first + row) * values.size(), values);
+  });
+}
+
+WeightRef sum_of(const WeightRef& a, const WeightRef& b) {
+  return std::make_shared<Weight>(a->name, a->rows, a->columns, [=](int row, std::span<float> values) {
+    std::vector<float> other(values.size());
+    a->read_row(row, values);
+    b->read_row(row, other);
+    std::ranges::transform(values, other, values.begin(), std::plus());
+  });
+}
+
+}  // namespace
+
+Module build_silero_vad() {
+  const std::string file = "the built-in voice activity model";
+  const auto tensors = formats::parse_safetensors(file, {hearth_silero_begin, hearth_silero_end});
+  const auto weight = [&](const std::string& name) { return weight_of(tensors.at(name), name, file); };
+  const auto linear = [&](const std::string& name) { return Linear{weight(name + ".weight"), weight(name + ".bias")}; };
+
+  Graph graph;
+  const auto relu = [&](Value x) { return graph.add(Activate{Activation::relu}, {x}); };
+  const Value frames = graph.add(Features{}, {}, kVadFrameSamples);
+  const Tensor& basis = tensors.at("stft_conv.weight");
+  Value x = graph.add(Magnitude{}, {graph.add(Linear{fourier_rows(basis, 0)}, {frames}),
+                                    graph.add(Linear{fourier_rows(basis, kBins)}, {frames})});
+  for (const auto& [name, stride] : {std::pair("conv1", 1), {"conv2", 2}, {"conv3", 2}, {"conv4", 1}}) {
+    x = relu(graph.add(linear(name), {graph.add(Unfold{stride}, {x})}));
+  }
+  const Linear gates{weight("lstm_cell.weight_ih"), sum_of(weight("lstm_cell.bias_ih"), weight("lstm_cell.bias_hh"))};
+  x = relu(graph.add(Lstm{weight("lstm_cell.weight_hh")}, {graph.add(gates, {x})}));
+  graph.add_output(graph.add(linear("final_conv"), {x}));
+  return {{fuse_linear_epilogues(graph)}};
+}
+
+}  // namespace hearth::models

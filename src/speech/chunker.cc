@@ -1,0 +1,78 @@
+#include "speech/chunker.h"
+
+#include <algorithm>
+
+#include "media/log_mel.h"
+#include "speech/voice_detector.h"
+#include "speech/whisper.h"
+
+namespace hearth::speech {
+namespace {
+
+// Speech is a run of steps above kPossible that has enough above kLikely. Within a chunk one is enough, as a word
+// that is missed costs more than a cough that is kept.
+constexpr float kLikely = 0.5F;
+constexpr float kPossible = 0.25F;
+constexpr int kLikelyStepsToOpen = 3;
+/// How far back a run may reach once it proves to be speech.
+constexpr int kLongestDoubt = 100;
+
+// Frames of silence kept around speech. The second is also how long a live stream waits before it starts work.
+constexpr int kLead = 40;
+constexpr int kTrail = 22;
+
+// Up to this length only a closing pause ends a chunk. Then half a second will do, falling to a single step.
+constexpr int kPatientLength = 1600;
+constexpr int kSentencePause = 50;
+constexpr int kDesperateLength = 2800;
+constexpr int kLongestChunk = kWindowFrames - 10;
+
+}  // namespace
+
+std::int64_t Chunker::now() const { return steps_ * kVoiceStep / media::kHopLength; }
+
+std::int64_t Chunker::start_for_speech_at(std::int64_t frame) const { return std::max(last_chunk_end_, frame - kLead); }
+
+std::int64_t Chunker::first_needed_frame() const {
+  return start_for_speech_at(speech_.empty() ? run_start_ : speech_.front().start);
+}
+
+std::int64_t Chunker::pause_needed() const {
+  const std::int64_t length = now() - first_needed_frame();
+  if (length >= kLongestChunk) return 0;
+  if (length < kPatientLength) return closing_pause_;
+  return std::max<std::int64_t>(1, kSentencePause * (kDesperateLength - length) / (kDesperateLength - kPatientLength));
+}
+
+std::optional<Chunk> Chunker::push(float probability) {
+  ++steps_;
+  if (probability >= kLikely) likely_steps_ = std::min(likely_steps_ + 1, kLikelyStepsToOpen);
+  if (probability < kPossible) {
+    run_start_ = now();
+    likely_steps_ = 0;
+  } else if (likely_steps_ < (speech_.empty() ? kLikelyStepsToOpen : 1)) {
+    run_start_ = std::max(run_start_, now() - kLongestDoubt);
+  } else if (!speech_.empty() && speech_.back().start == run_start_) {
+    speech_.back().end = now();
+  } else {
+    speech_.push_back({run_start_, now()});
+  }
+
+  // What may be the start of a word does not count as a pause.
+  if (speech_.empty() || std::max<std::int64_t>(0, run_start_ - speech_.back().end) < pause_needed())
+    return std::nullopt;
+  std::optional<Chunk> closed = open_chunk();
+  last_chunk_end_ = closed->audio.end;
+  run_start_ = std::max(run_start_, last_chunk_end_);
+  speech_.clear();
+  return closed;
+}
+
+std::optional<Chunk> Chunker::open_chunk() const {
+  if (speech_.empty()) return std::nullopt;
+  return Chunk{{first_needed_frame(), std::min(now(), speech_.back().end + kTrail)}, speech_};
+}
+
+bool Chunker::is_paused() const { return !speech_.empty() && now() >= speech_.back().end + kTrail; }
+
+}  // namespace hearth::speech

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace hearth::speech {
+
+/// In mel frames of 10 ms, from the start of the stream.
+struct FrameRange {
+  std::int64_t start = 0;
+  std::int64_t end = 0;
+
+  bool operator==(const FrameRange&) const = default;
+};
+
+/// Unbroken audio for one window: speech, the short pauses within it, and a little silence on both sides.
+struct Chunk {
+  FrameRange audio;
+  /// Never empty.
+  std::vector<FrameRange> speech;
+
+  bool operator==(const Chunk&) const = default;
+};
+
+/// Cuts a stream into chunks at pauses, from the probability of speech at each step. It never looks ahead, so it
+/// serves live audio too. Chunks never overlap, and never exceed a window.
+class Chunker {
+ public:
+  /// A pause of `closing_pause` frames ends a chunk. As a chunk nears a window's length, ever shorter pauses do.
+  explicit Chunker(int closing_pause) : closing_pause_(closing_pause) {}
+
+  /// Returns the chunk that this step closes, if any.
+  std::optional<Chunk> push(float probability);
+  /// The open chunk, as it would be if the stream ended now.
+  std::optional<Chunk> open_chunk() const;
+  /// Whether the open chunk has had all of the silence after it, so that only more speech can change it.
+  bool is_paused() const;
+  /// No later chunk starts before this.
+  std::int64_t first_needed_frame() const;
+
+ private:
+  std::int64_t now() const;
+  std::int64_t pause_needed() const;
+  std::int64_t start_for_speech_at(std::int64_t frame) const;
+
+  int closing_pause_;
+  std::int64_t steps_ = 0;
+  std::int64_t last_chunk_end_ = 0;
+  /// Where the present run of possible speech began, and how many of its steps were likely speech.
+  std::int64_t run_start_ = 0;
+  int likely_steps_ = 0;
+  std::vector<FrameRange> speech_;
+};
+
+}  // namespace hearth::speech
