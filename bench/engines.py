@@ -72,7 +72,9 @@ class Engines:
 
     @cached_property
     def checkpoint(self) -> Path:
-        return Path(snapshot_download(f"openai/whisper-{self.model}", allow_patterns=["*.json", "*.txt", "model.safetensors"]))
+        return Path(
+            snapshot_download(f"openai/whisper-{self.model}", allow_patterns=["*.json", "*.txt", "model.safetensors"])
+        )
 
     @cached_property
     def peer_models(self) -> Path:
@@ -116,7 +118,9 @@ class Engines:
             peaks.append(peak)
         redone, windows = (sum(line[key] for line in found.values()) for key in ("redone_windows", "windows"))
         note = f"{redone} of {windows} windows redone in full"
-        return Run([found[clip]["seconds"] for clip in clips], [found[clip]["text"] for clip in clips], max(peaks), note)
+        return Run(
+            [found[clip]["seconds"] for clip in clips], [found[clip]["text"] for clip in clips], max(peaks), note
+        )
 
     def _run_whisper_cpp(self, peer: str, clips: Sequence[Clip]) -> Run:
         assert self.whisper_cpp is not None

@@ -70,6 +70,10 @@ class Probe:
         """[ids, vocabulary]. The first half of the ids are fed at once, and the rest one at a time."""
         return self._floats(["logits", model, precision, audio], ids).reshape(len(ids), -1)
 
+    def speech_probabilities(self, audio: Path) -> Floats:
+        """One for every 512 samples."""
+        return self._floats(["vad", audio], [])
+
     def encode(self, model: Path, text: str) -> list[int]:
         return [int(token) for token in self._run(["encode", model, text]).split()]
 

@@ -26,7 +26,8 @@ Clip read_clip(const std::string& path) {
   return samples;
 }
 
-double clips_per_second(const SpeechModel& model, const TranscribeOptions& options, std::span<const Clip> clips, int callers) {
+double clips_per_second(const SpeechModel& model, const TranscribeOptions& options, std::span<const Clip> clips,
+                        int callers) {
   std::atomic<std::size_t> next = 0;
   const auto start = Clock::now();
   std::vector<std::jthread> threads(callers);
@@ -65,10 +66,12 @@ void print_latencies(std::span<const std::string> arguments) {
   clips_per_second(model, options, std::span(clips).first(std::min<std::size_t>(8, clips.size())), 8);
   const double alone = clips_per_second(model, options, clips, 1);
   const double together = clips_per_second(model, options, clips, 8);
-  std::cout << std::format("clips a second: {:.2f} for one caller, {:.2f} for eight ({:.2f}x)\n", alone, together, together / alone);
+  std::cout << std::format("clips a second: {:.2f} for one caller, {:.2f} for eight ({:.2f}x)\n", alone, together,
+                           together / alone);
 
   std::vector<double> waits;
-  for (std::size_t index = 0; index < clips.size(); index += 2) waits.push_back(wait_after_stop(model, options, clips[index]));
+  for (std::size_t index = 0; index < clips.size(); index += 2)
+    waits.push_back(wait_after_stop(model, options, clips[index]));
   std::ranges::sort(waits);
   std::cout << std::format("wait after the stop, {} live clips: median {:.1f} ms, longest {:.1f} ms\n", waits.size(),
                            waits[waits.size() / 2], waits.back());

@@ -73,7 +73,8 @@ double best_rate(ThreadPool& pool, const Work& work) {
     std::atomic<double> done = 0;
     const auto start = std::chrono::steady_clock::now();
     pool.for_each(pool.size(), [&](int task, int /*worker*/) { done += work(task); });
-    best = std::max(best, done / std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count());
+    best = std::max(best,
+                    done / std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count());
   }
   return best;
 }
@@ -84,7 +85,8 @@ void print_limits(int threads) {
   const Mapping memory = Mapping::zeroed(threads * kShare);
   std::memset(memory.data(), 1, memory.size());
   const double arithmetic = best_rate(pool, [](int) { return HWY_DYNAMIC_DISPATCH(multiply_bytes)(10'000'001); });
-  const double reading = best_rate(pool, [&](int task) { return HWY_DYNAMIC_DISPATCH(read_bytes)(memory.data() + task * kShare, kShare); });
+  const double reading = best_rate(
+      pool, [&](int task) { return HWY_DYNAMIC_DISPATCH(read_bytes)(memory.data() + task * kShare, kShare); });
   std::cout << std::format("{{\"int8_gops\": {:.0f}, \"memory_gb_per_s\": {:.1f}}}\n", arithmetic, reading);
 }
 

@@ -21,7 +21,9 @@ def quantise_encoder(checkpoint: Path, source: Path, target: Path, calibration: 
     """Gives the encoder's linear layers int8 activations too, as OpenVINO's own Whisper notebook does."""
     shutil.copytree(source, target, ignore=shutil.ignore_patterns("openvino_encoder_model.*"))
     extractor = transformers.WhisperFeatureExtractor.from_pretrained(checkpoint)
-    mels = [extractor(decode_audio(path), sampling_rate=16000, return_tensors="np").input_features for path in calibration]
+    mels = [
+        extractor(decode_audio(path), sampling_rate=16000, return_tensors="np").input_features for path in calibration
+    ]
     quantised = nncf.quantize(
         openvino.Core().read_model(source / ENCODER),
         nncf.Dataset(mels),

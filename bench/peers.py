@@ -42,7 +42,9 @@ def main() -> None:
         print_row(name, *times, errors, f"{run.peak_megabytes:.0f}", run.note)
         bars.append({"name": name, "seconds": median, "errors": str(errors)})
     if arguments.chart:
-        title = f"Whisper {arguments.model} on {arguments.threads} threads: median seconds per clip of '{arguments.set}'"
+        title = (
+            f"Whisper {arguments.model} on {arguments.threads} threads: median seconds per clip of '{arguments.set}'"
+        )
         subprocess.run([peer_python(), BENCH / "chart.py", arguments.chart, title, json.dumps(bars)], check=True)
 
 

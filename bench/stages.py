@@ -48,7 +48,11 @@ def main() -> None:
     report("hearth", ours["encoder"], ours["token"])
     limits = json.loads(run_measured([engines.hearth.with_name("hearth_limits"), engines.threads])[0])
     name = f"limit at {limits['int8_gops']:.0f} GOPS and {limits['memory_gb_per_s']:.1f} GB/s"
-    report(name, encoder_operations(config) / limits["int8_gops"] / 1e6, bytes_per_token(config) / limits["memory_gb_per_s"] / 1e6)
+    report(
+        name,
+        encoder_operations(config) / limits["int8_gops"] / 1e6,
+        bytes_per_token(config) / limits["memory_gb_per_s"] / 1e6,
+    )
     if engines.whisper_cpp:
         _, log, _ = run_measured([engines.whisper_cpp / "whisper-bench", "-m", engines.ggml, "-t", engines.threads])
         report("whisper.cpp", whisper_cpp_time(log, "encode"), whisper_cpp_time(log, "decode"))

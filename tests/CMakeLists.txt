@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+# Tests take longer to compile than to run.
+add_compile_options(-O1)
+
 # One program per layer, from the *_test.cc files of the folder that mirrors it.
 foreach(folder base kernels graph backends/cpu formats media speech hub api cli)
   string(REPLACE "/" "_" name ${folder})

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from recordings import write_wav
+
 ROOT = Path(__file__).resolve().parent.parent
 
 
@@ -40,6 +42,22 @@ def hearth(hearth_binary):
         )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def kitchen():
+    return ROOT / "examples/kitchen.flac"
+
+
+@pytest.fixture
+def save_wav(tmp_path):
+    """Stores samples as 16 bits, so that Hearth and a reference need no decoder or resampler to read the same."""
+
+    def save(audio, name="audio.wav"):
+        write_wav(tmp_path / name, audio)
+        return tmp_path / name
+
+    return save
 
 
 @pytest.fixture(scope="session")

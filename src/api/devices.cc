@@ -7,7 +7,9 @@
 namespace hearth::api {
 
 std::vector<Device> usable_devices() {
-  return {{"cpu", std::format("{}, {} threads", cpu::instruction_set_name(), default_thread_count()), cpu::load}};
+  const int threads = default_thread_count();
+  const std::string_view plural = threads == 1 ? "" : "s";
+  return {{"cpu", std::format("{}, {} thread{}", cpu::instruction_set_name(), threads, plural), cpu::load}};
 }
 
 Device choose_device(const std::string& name) {

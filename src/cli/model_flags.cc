@@ -18,7 +18,8 @@ void add_model_flags(CLI::App& command, ModelFlags& flags) {
   command.option_defaults()->group("Model");
   ModelOptions& options = flags.options;
   command.add_option("-m,--model", flags.name, "A short name, a hub id, a folder or a file")->capture_default_str();
-  command.add_option("-t,--threads", options.threads, "0 uses every core allowed");
+  command.add_option("-t,--threads", options.threads, "0 uses every core allowed")
+      ->check(CLI::NonNegativeNumber.description(""));
   CLI::Option* device = command.add_option("--device", options.device, "See 'hearth devices'")->capture_default_str();
   command.add_flag_callback(
              "--no-gpu", [&options] { options.device = "cpu"; }, "The same as --device cpu")

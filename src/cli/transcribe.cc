@@ -94,6 +94,9 @@ class TranscribeCommand {
     const auto start = std::chrono::steady_clock::now();
     Transcript transcript = model_->transcribe_file(input, options);
     bar.clear();
+    if (options.detect_language_only && transcript.language.empty()) {
+      fail("{}: no speech to tell the language from", input);
+    }
     if (flags_.timings) {
       const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
       std::cerr << std::format(

@@ -58,6 +58,7 @@ class AudioFile final : public AudioSource {
     return done;
   }
 
+  std::string name() const override { return demuxer_.name(); }
   std::optional<double> expected_seconds() const override { return demuxer_.expected_seconds(); }
 
  private:

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <string>
 
 namespace hearth::media {
 
@@ -16,6 +17,8 @@ class AudioSource {
 
   /// Returns how many samples it wrote: fewer than asked for only at the end.
   virtual std::size_t read(std::span<float> samples) = 0;
+  /// What an error calls it.
+  virtual std::string name() const { return "the audio"; }
   /// The length that the source claims, for progress reports only.
   virtual std::optional<double> expected_seconds() const = 0;
 };

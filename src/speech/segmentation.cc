@@ -4,7 +4,8 @@
 
 namespace hearth::speech {
 
-Segmentation segment_tokens(std::span<const int> tokens, int frames, const SpecialTokens& special) {
+Segmentation segment_tokens(std::span<const int> tokens, int frames, const SpecialTokens& special,
+                            std::size_t settled) {
   const auto is_time = [&](std::size_t index) { return special.is_timestamp(tokens[index]); };
   const std::size_t count = tokens.size();
   Segmentation result{.frames_done = frames, .closed = count >= 2 && is_time(count - 1) && !is_time(count - 2)};
@@ -27,6 +28,10 @@ Segmentation segment_tokens(std::span<const int> tokens, int frames, const Speci
     result.pieces.push_back(
         {{piece.begin(), piece.end()}, special.frame_of(piece.front()), special.frame_of(piece.back())});
     first = cut;
+  }
+  if (first < settled) {
+    result.pieces.push_back({{tokens.begin() + first, tokens.end()}, special.frame_of(tokens[first]), frames});
+    return result;
   }
   // What follows the last cut is unfinished. The next window hears it again.
   if (!result.closed && result.pieces.back().end_frame > 0) result.frames_done = result.pieces.back().end_frame;

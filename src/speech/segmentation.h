@@ -21,7 +21,9 @@ struct Segmentation {
   bool closed = false;
 };
 
-/// `frames` is how much of the window holds audio.
-Segmentation segment_tokens(std::span<const int> tokens, int frames, const SpecialTokens& special);
+/// `frames` is how much of the window holds audio. The first `settled` tokens were shown already, so their segment is
+/// kept even if it is unfinished.
+Segmentation segment_tokens(std::span<const int> tokens, int frames, const SpecialTokens& special,
+                            std::size_t settled = 0);
 
 }  // namespace hearth::speech

@@ -12,9 +12,9 @@ namespace {
 
 constexpr int kWindowRows = kWindowFrames / SpecialTokens::kFramesPerTimestamp;
 
-// docs/short-clips.md has the measurements behind these. Rows are 20 ms.
-const int kMargin = getenv("HEARTH_M") ? atoi(getenv("HEARTH_M")) : 16;
-const int kStride = getenv("HEARTH_S") ? atoi(getenv("HEARTH_S")) : 16;
+// docs/performance.md has the measurements behind these. Rows are 20 ms.
+constexpr int kMargin = 16;
+constexpr int kStride = 16;
 
 }  // namespace
 

@@ -157,7 +157,8 @@ void WindowJob::judge(const Hypothesis& best) {
     need_ = Need::encoder;
     return;
   }
-  if (unsure && result_.no_speech_prob > options_.no_speech_threshold) {
+  const bool has_settled_text = !whisper_.text_of(window_.prefix).empty();
+  if (unsure && result_.no_speech_prob > options_.no_speech_threshold && !has_settled_text) {
     result_.segmentation.frames_done = audio_frames();
     need_ = Need::nothing;
     return;
@@ -171,7 +172,7 @@ void WindowJob::judge(const Hypothesis& best) {
     return;
   }
   result_.tokens = best.tokens;
-  result_.segmentation = segment_tokens(best.tokens, audio_frames(), whisper_.special);
+  result_.segmentation = segment_tokens(best.tokens, audio_frames(), whisper_.special, window_.prefix.size());
   need_ = options_.word_timestamps ? Need::aligner : Need::nothing;
 }
 

@@ -39,9 +39,11 @@ std::size_t count(const std::string& text, const std::string& word) {
   return found;
 }
 
-Transcript listen_to(const Samples& samples, std::size_t piece, const TranscribeOptions& options, const ListenOptions& live = {}) {
+Transcript listen_to(const Samples& samples, std::size_t piece, const TranscribeOptions& options,
+                     const ListenOptions& live = {}) {
   Listener listener = tiny().listen(options, live);
-  for (std::size_t at = 0; at < samples.size(); at += piece) listener.push(std::span(samples).subspan(at, std::min(piece, samples.size() - at)));
+  for (std::size_t at = 0; at < samples.size(); at += piece)
+    listener.push(std::span(samples).subspan(at, std::min(piece, samples.size() - at)));
   return listener.finish();
 }
 
@@ -58,10 +60,11 @@ TEST(SpeechModel, ReportsProgressAndSegmentsInOrderUnderEachWindowing) {
     std::vector<double> done;
     std::vector<double> times;
     const Transcript transcript = tiny().transcribe(
-        samples, {.windowing = windowing,
-                  .max_context = 0,
-                  .on_progress = [&](const Progress& progress) { done.push_back(progress.seconds_done); },
-                  .on_segment = [&](const Segment& segment) { times.insert(times.end(), {segment.start, segment.end}); }});
+        samples,
+        {.windowing = windowing,
+         .max_context = 0,
+         .on_progress = [&](const Progress& progress) { done.push_back(progress.seconds_done); },
+         .on_segment = [&](const Segment& segment) { times.insert(times.end(), {segment.start, segment.end}); }});
     EXPECT_TRUE(std::ranges::is_sorted(done) && std::ranges::is_sorted(times));
     EXPECT_EQ(times.size(), 2 * transcript.segments.size());
     EXPECT_DOUBLE_EQ(done.back(), static_cast<double>(samples.size()) / kSecond);
@@ -78,7 +81,9 @@ TEST(SpeechModel, ACancelledCallLeavesTheModelUsable) {
 TEST(SpeechModel, CallersAtOnceGetWhatEachWouldAlone) {
   const Samples samples = spoken();
   const auto transcribe = [&](int caller) {
-    return tiny().transcribe(samples, {.word_timestamps = caller % 3 == 0, .offset = caller * 0.5, .beam_size = 1 + caller % 2}).text;
+    return tiny()
+        .transcribe(samples, {.word_timestamps = caller % 3 == 0, .offset = caller * 0.5, .beam_size = 1 + caller % 2})
+        .text;
   };
   std::vector<std::future<std::string>> calls(10);
   for (int caller = 0; caller < 10; ++caller) calls[caller] = std::async(std::launch::async, transcribe, caller);
@@ -90,8 +95,9 @@ TEST(SpeechModel, AShortCallOvertakesALongOne) {
   std::promise<void> started;
   std::once_flag once;
   std::atomic<bool> short_done = false;
-  const TranscribeOptions options{.on_segment = [&](const Segment&) { std::call_once(once, [&] { started.set_value(); }); },
-                                  .should_cancel = [&] { return short_done.load(); }};
+  const TranscribeOptions options{
+      .on_segment = [&](const Segment&) { std::call_once(once, [&] { started.set_value(); }); },
+      .should_cancel = [&] { return short_done.load(); }};
   auto long_call = std::async(std::launch::async, [&] { tiny().transcribe(spoken(200), options); });
   started.get_future().wait();
   EXPECT_THAT(tiny().transcribe(spoken()).text, HasSubstr("kitchen"));
@@ -101,7 +107,8 @@ TEST(SpeechModel, AShortCallOvertakesALongOne) {
 
 TEST(SpeechModel, NoOptionsOverrunTheDecodersPositions) {
   // Hot sampling with no timestamps rambles up to the limit, after the longest prompt there can be.
-  TranscribeOptions options{.word_timestamps = true, .segment_timestamps = false, .carry_prompt = true, .best_of = 16, .temperature = 1};
+  TranscribeOptions options{
+      .word_timestamps = true, .segment_timestamps = false, .carry_prompt = true, .best_of = 16, .temperature = 1};
   for (int word = 0; word < 600; ++word) options.prompt += " la";
   for (const Windowing windowing : {Windowing::speech, Windowing::full}) {
     options.windowing = windowing;
@@ -114,7 +121,8 @@ TEST(SpeechModel, RefusesWhatItCannotHonour) {
                                                 {.max_context = 224},    {.beam_size = 17},   {.temperature = -1}};
   for (const TranscribeOptions& options : wrong) EXPECT_THROW(tiny().transcribe({}, options), OptionError);
   EXPECT_THROW(SpeechModel::load("tiny", {.device = "abacus"}), OptionError);
-  EXPECT_THROW(SpeechModel::load("tiny", {.word_timestamps = false}).transcribe({}, {.word_timestamps = true}), OptionError);
+  EXPECT_THROW(SpeechModel::load("tiny", {.word_timestamps = false}).transcribe({}, {.word_timestamps = true}),
+               OptionError);
   EXPECT_THROW(tiny().listen({.windowing = Windowing::full}), OptionError);
 }
 

@@ -166,6 +166,13 @@ TEST_P(KernelsTest, GeluIsExactFromTinyToHugeInputs) {
     ASSERT_NEAR(result[0][at], testing::plain_gelu(input[0][at]), 2e-6) << input[0][at];
 }
 
+TEST_P(KernelsTest, ReluZeroesJustTheNegatives) {
+  const Matrix input = random_matrix(1, kTile, random_);
+  Matrix result{1, kTile};
+  kernels_.elementwise(rows_of(input), 1, kTile, Activation::relu, {}, {rows_of(result)});
+  for (int at = 0; at < kTile; ++at) ASSERT_EQ(result[0][at], std::max(0.F, input[0][at]));
+}
+
 TEST_P(KernelsTest, LayerNormMatchesThePlainOneFarFromZero) {
   const Matrix input = random_matrix(3, 384, random_, 2, 30);
   const Matrix affine = random_matrix(2, 384, random_);

@@ -4,17 +4,11 @@ import pytest
 
 from hearth_runs import Probe
 from references import Reference, model_folder
-from results import ROOT
 
 
 @pytest.fixture(scope="session")
 def probe(hearth_binary):
     return Probe(hearth_binary)
-
-
-@pytest.fixture(scope="session")
-def kitchen():
-    return ROOT / "examples/kitchen.flac"
 
 
 @pytest.fixture(scope="session")

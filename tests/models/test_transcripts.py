@@ -1,7 +1,6 @@
 """Whole transcripts from tiny in f32, against openai-whisper."""
 
 import json
-import wave
 
 import numpy as np
 import pytest
@@ -34,20 +33,6 @@ def transcribe(hearth, folder_of):
 @pytest.fixture
 def tiny(reference_of):
     return reference_of("tiny")
-
-
-@pytest.fixture
-def save_wav(tmp_path):
-    """Both sides read the same 16-bit samples, so that their decoders and resamplers are not compared."""
-
-    def save(audio):
-        path = tmp_path / "audio.wav"
-        with wave.open(str(path), "wb") as file:
-            file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
-            file.writeframes((audio.clip(-1, 1) * 32767).astype("<i2").tobytes())
-        return path
-
-    return save
 
 
 @pytest.fixture

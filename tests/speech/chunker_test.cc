@@ -59,7 +59,8 @@ TEST(Chunker, ChunksFitAWindowNeverOverlapAndMissNoSpeech) {
       step += count;
       if (probability < 0.5F || count < 3) continue;
       std::int64_t heard = 0;
-      for (const Chunk& chunk : chunks) heard += std::max(0L, std::min(chunk.audio.end, run.end) - std::max(chunk.audio.start, run.start));
+      for (const Chunk& chunk : chunks)
+        heard += std::max(0L, std::min(chunk.audio.end, run.end) - std::max(chunk.audio.start, run.start));
       RC_ASSERT(heard == run.end - run.start);
     }
   }));

@@ -10,8 +10,8 @@ const SpecialTokens kSpecial(51865);
 const int kTime = kSpecial.first_timestamp;
 
 /// Each piece's start and end, then where the next window starts.
-std::vector<int> frames_of(const std::vector<int>& tokens) {
-  const Segmentation segmentation = segment_tokens(tokens, 2500, kSpecial);
+std::vector<int> frames_of(const std::vector<int>& tokens, std::size_t settled = 0) {
+  const Segmentation segmentation = segment_tokens(tokens, 2500, kSpecial, settled);
   std::vector<int> frames;
   for (const auto& piece : segmentation.pieces) frames.insert(frames.end(), {piece.start_frame, piece.end_frame});
   frames.push_back(segmentation.frames_done);
@@ -24,6 +24,10 @@ TEST(Segmentation, AClosedLastSegmentFinishesTheWindow) {
 
 TEST(Segmentation, AnUnfinishedSegmentIsHeardAgain) {
   EXPECT_EQ(frames_of({kTime, 1, kTime + 50, kTime + 60, 2}), std::vector({0, 100, 100}));
+}
+
+TEST(Segmentation, AnUnfinishedSegmentThatWasShownIsKept) {
+  EXPECT_EQ(frames_of({kTime, 1, kTime + 50, kTime + 60, 2, 3}, 5), std::vector({0, 100, 120, 2500, 2500}));
 }
 
 TEST(Segmentation, WithoutAPairOfTimesTheWindowIsOneSegment) {

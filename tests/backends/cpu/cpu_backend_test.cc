@@ -137,6 +137,35 @@ TEST_P(CpuBackendTest, CrossAttentionReadsItsOwnMemoryWholeOrDecomposed) {
   }
 }
 
+TEST_P(CpuBackendTest, ARowThatCountsAsSeveralIsAttendedToLikeItsCopies) {
+  Graph encoder;
+  const Value states = encoder.add(Features{}, {}, kWidth);
+  encoder.add(Remember{0}, {states, states});
+  encoder.add_output(encoder.add(Attention{}, {states, states, states}));
+  Graph decoder;
+  decoder.add_output(decoder.add(CrossAttention{0}, {decoder.add(Features{}, {}, kWidth)}));
+  const auto program = load({encoder, decoder});
+  const auto context = program->create_context();
+
+  constexpr int kRows = 70;
+  const Matrix rows = random_matrix(kRows, kWidth, random_, 0.5F);
+  Matrix copies{0, kWidth};
+  std::vector<float> log_counts;
+  for (int row = 0; row < kRows; ++row) {
+    const int count = row % 3 == 0 ? 16 : 1;
+    log_counts.push_back(std::log(static_cast<float>(count)));
+    for (int copy = 0; copy < count; ++copy, ++copies.rows) {
+      copies.values.insert(copies.values.end(), rows[row], rows[row] + kWidth);
+    }
+  }
+  const Sequence sequence{.context = context.get(), .rows = kRows, .log_counts = log_counts};
+  for (const int graph : {0, 1}) {
+    const auto runner = program->create_runner(graph);
+    const Matrix result = rows_of(runner->run({{&sequence, 1}, rows.values})[0], 0, kRows);
+    EXPECT_LT(relative_error(result, plain_attention(rows, copies, copies)), tolerance());
+  }
+}
+
 TEST_P(CpuBackendTest, TheBestLogitsAreThoseOfALinear) {
   constexpr int kTokens = 20001;
   const WeightRef weight = weight_of(random_matrix(kTokens, kWidth, random_));

@@ -1,0 +1,38 @@
+"""`devices`, `bench`, and the choice of instruction set and threads."""
+
+import json
+import os
+import subprocess
+
+
+def cpu_description(result):
+    [cpu] = [device for device in json.loads(result.stdout) if device["name"] == "cpu"]
+    return cpu["description"]
+
+
+def test_the_thread_count_follows_the_affinity(hearth_binary):
+    one_core = {min(os.sched_getaffinity(0))}
+    command = [hearth_binary, "devices", "--json"]
+    result = subprocess.run(command, capture_output=True, preexec_fn=lambda: os.sched_setaffinity(0, one_core))
+    assert cpu_description(result).endswith(", 1 thread")
+
+
+def test_every_instruction_set_gives_the_same_words(hearth, kitchen):
+    refusal = hearth("devices", env={"HEARTH_ISA": "abacus"})
+    assert refusal.returncode == 2
+    texts = set()
+    for name in refusal.stderr.strip().partition("offers only ")[2].split(", "):
+        assert cpu_description(hearth("devices", "--json", env={"HEARTH_ISA": name})).startswith(f"{name},")
+        texts.add(hearth("transcribe", "-m", "tiny", kitchen, env={"HEARTH_ISA": name}).stdout)
+    assert len(texts) == 1 and "kitchen lights" in texts.pop()
+
+
+def test_a_device_that_is_not_there_is_refused(hearth, kitchen):
+    result = hearth("transcribe", "-m", "tiny", "--device", "abacus", kitchen)
+    assert result.returncode == 2 and "'abacus' is not available" in result.stderr
+
+
+def test_bench_times_every_stage(hearth):
+    report = json.loads(hearth("bench", "-m", "tiny", "--repeats", 1, "--tokens", 2, "--json").stdout)
+    assert list(report["milliseconds"]) == ["load", "log_mel", "encoder", "longest_prompt", "token", "token_beam_5"]
+    assert all(time > 0 for time in report["milliseconds"].values())
