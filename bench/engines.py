@@ -54,6 +54,8 @@ def peer_python() -> Path:
     if not stamp.exists() or stamp.read_text() != requirements.read_text():
         subprocess.run([sys.executable, "-m", "venv", "--system-site-packages", PEER_ENVIRONMENT], check=True)
         subprocess.run([python, "-m", "pip", "install", "-r", requirements], stdout=sys.stderr, check=True)
+        # The converter pulls this in. Whisper does not need it, and it does not load beside conda-forge's PyTorch.
+        subprocess.run([python, "-m", "pip", "uninstall", "--yes", "torchvision"], stdout=sys.stderr, check=True)
         stamp.write_text(requirements.read_text())
     return python
 

@@ -12,7 +12,8 @@ import ctranslate2
 import nncf
 import openvino
 import transformers
-from faster_whisper import decode_audio
+
+from recordings import load_audio
 
 ENCODER = "openvino_encoder_model.xml"
 
@@ -22,7 +23,8 @@ def quantise_encoder(checkpoint: Path, source: Path, target: Path, calibration: 
     shutil.copytree(source, target, ignore=shutil.ignore_patterns("openvino_encoder_model.*"))
     extractor = transformers.WhisperFeatureExtractor.from_pretrained(checkpoint)
     mels = [
-        extractor(decode_audio(path), sampling_rate=16000, return_tensors="np").input_features for path in calibration
+        extractor(load_audio(Path(path)), sampling_rate=16000, return_tensors="np").input_features
+        for path in calibration
     ]
     quantised = nncf.quantize(
         openvino.Core().read_model(source / ENCODER),

@@ -4,10 +4,13 @@ bench/stages.py RECORDINGS --model small --whisper-cpp BIN --ggml FILE
 """
 
 import json
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from arguments import engines_from, peer_parser
-from engines import run_measured, whisper_cpp_time
+from engines import Engines, run_measured, whisper_cpp_time
 from scoring import print_header, print_row
 
 ROWS = 1500
@@ -31,34 +34,50 @@ def bytes_per_token(config: dict[str, Any]) -> float:
     return float(config["decoder_layers"] * layer + config["vocab_size"] * width * 36 / 64)
 
 
+type Times = tuple[float, float | None]
+
+
+def time_each(engines: Engines, config: dict[str, Any], openvino: bool) -> Iterator[tuple[str, Times]]:
+    """Milliseconds for the encoder and for a token."""
+    command = [engines.hearth, "bench", "-m", engines.model, "-t", engines.threads, "--json"]
+    ours = json.loads(run_measured([*command, "--repeats", REPEATS, "--tokens", TOKENS])[0])["milliseconds"]
+    yield "hearth", (ours["encoder"], ours["token"])
+    limits = json.loads(run_measured([engines.hearth.with_name("hearth_limits"), engines.threads])[0])
+    print(limits, file=sys.stderr)
+    arithmetic, reading = 1e6 * limits["int8_gops"], 1e6 * limits["memory_gb_per_s"]
+    yield "the machine's limit", (encoder_operations(config) / arithmetic, bytes_per_token(config) / reading)
+    if engines.whisper_cpp:
+        _, log, _ = run_measured([engines.whisper_cpp / "whisper-bench", "-m", engines.ggml, "-t", engines.threads])
+        yield "whisper.cpp", (whisper_cpp_time(log, "encode"), whisper_cpp_time(log, "decode"))
+    if openvino:
+        lines, _ = engines.run_worker("openvino-encoder", bands=config["num_mel_bins"], repeats=REPEATS)
+        yield "openvino", (1000 * lines[0]["seconds"], None)
+
+
 def main() -> None:
     parser = peer_parser(__doc__)
     parser.add_argument("--no-openvino", action="store_true")
+    parser.add_argument("--rounds", type=int, default=3, help="each engine's best counts, as other load only slows it")
     arguments = parser.parse_args()
     engines = engines_from(arguments)
     config = json.loads((engines.checkpoint / "config.json").read_text())
-    command = [engines.hearth, "bench", "-m", engines.model, "-t", engines.threads, "--json"]
-    ours = json.loads(run_measured([*command, "--repeats", REPEATS, "--tokens", TOKENS])[0])["milliseconds"]
+    encoders: dict[str, list[float]] = defaultdict(list)
+    tokens: dict[str, list[float]] = defaultdict(list)
+    for _ in range(arguments.rounds):
+        for name, (encoder, token) in time_each(engines, config, not arguments.no_openvino):
+            encoders[name].append(encoder)
+            if token is not None:
+                tokens[name].append(token)
 
-    def report(name: str, encoder: float, token: float | None) -> None:
-        per_token = ("", "") if token is None else (f"{token:.2f}", f"{token / ours['token']:.2f}")
-        print_row(name, f"{encoder:.0f}", f"{encoder / ours['encoder']:.2f}", *per_token)
+    def cells(times: dict[str, list[float]], name: str, digits: int) -> tuple[str, str]:
+        if name not in times:
+            return "", ""
+        best, worst = min(times[name]), max(times[name])
+        return f"{best:.{digits}f} ({worst:.{digits}f})", f"{best / min(times['hearth']):.2f}"
 
-    print_header("Engine", "Encoder ms", "Ratio", "Token ms", "Ratio")
-    report("hearth", ours["encoder"], ours["token"])
-    limits = json.loads(run_measured([engines.hearth.with_name("hearth_limits"), engines.threads])[0])
-    name = f"limit at {limits['int8_gops']:.0f} GOPS and {limits['memory_gb_per_s']:.1f} GB/s"
-    report(
-        name,
-        encoder_operations(config) / limits["int8_gops"] / 1e6,
-        bytes_per_token(config) / limits["memory_gb_per_s"] / 1e6,
-    )
-    if engines.whisper_cpp:
-        _, log, _ = run_measured([engines.whisper_cpp / "whisper-bench", "-m", engines.ggml, "-t", engines.threads])
-        report("whisper.cpp", whisper_cpp_time(log, "encode"), whisper_cpp_time(log, "decode"))
-    if not arguments.no_openvino:
-        lines, _ = engines.run_worker("openvino-encoder", bands=config["num_mel_bins"], repeats=REPEATS)
-        report("openvino", 1000 * lines[0]["seconds"], None)
+    print_header("Engine", "Encoder ms, best (worst)", "Ratio", "Token ms, best (worst)", "Ratio")
+    for name in encoders:
+        print_row(name, *cells(encoders, name, 0), *cells(tokens, name, 2))
 
 
 if __name__ == "__main__":

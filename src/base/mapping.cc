@@ -35,6 +35,8 @@ Mapping Mapping::zeroed(std::size_t size) {
   return Mapping({static_cast<std::byte*>(start), size});
 }
 
+void Mapping::prefer_huge_pages() const { ::madvise(data(), size(), MADV_HUGEPAGE); }
+
 void release_file_pages(std::span<const std::byte> bytes) {
   const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
   const std::size_t lead = reinterpret_cast<std::uintptr_t>(bytes.data()) % page;

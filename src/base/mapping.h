@@ -23,6 +23,9 @@ class Mapping {
   static Mapping of_file(const std::filesystem::path& path);
   static Mapping zeroed(std::size_t size);
 
+  /// Fewer page faults and TLB misses, for memory that is filled from its start. It is only a hint.
+  void prefer_huge_pages() const;
+
   std::byte* data() const { return bytes_.data(); }
   std::size_t size() const { return bytes_.size(); }
   std::span<const std::byte> bytes() const { return bytes_; }

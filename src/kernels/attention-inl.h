@@ -55,11 +55,12 @@ void pack_head_as_spans(const Head& head, const PackedHead& packed) {
   column_means(head.values, head.length, packed.value_mean);
   for (int first = 0; first < head.length; first += kTile) {
     centre_tile(head.keys.from(first), head.length - first, key_mean, kScoreScale * std::numbers::log2e_v<float>, tile);
-    for (int key = 0; key < kTile; ++key) Format::make_span(tile[key], keys[first + key]);
+    for (int key = 0; key < kTile; key += kSpansAtOnce)
+      Format::make_spans({tile[key], kTile}, kSpansAtOnce, keys + first + key);
     centre_tile(head.values.from(first), head.length - first, packed.value_mean, 1, tile);
     transpose_tile({tile[0], kTile}, transposed);
-    for (int channel = 0; channel < kTile; ++channel) {
-      Format::make_span_for_unsigned(transposed[channel], values[first + channel]);
+    for (int channel = 0; channel < kTile; channel += kSpansAtOnce) {
+      Format::make_spans_for_unsigned({transposed[channel], kTile}, kSpansAtOnce, values + first + channel);
     }
   }
 }
@@ -85,7 +86,7 @@ HWY_INLINE void weigh_tile(TileRow* scores, typename Format::Block& weights, Til
     for (int key = 0; key < kTile; key += 4) {
       for (int place = 0; place < 4; ++place) {
         float* score = scores[key + place] + column;
-        const Floats weight = exp2<Format::kExact>(load(score) - peak);
+        const Floats weight = Format::kExact ? exp2(load(score) - peak) : rough_exp2(load(score), peak);
         sums[place / 2] += weight;
         squares[place / 2] = hn::MulAdd(weight, weight, squares[place / 2]);
         store(weight, score);
@@ -105,11 +106,10 @@ void normalise_tiles(typename Format::Block* weights, const TileSoftmax* softmax
     for (int tile = 1; tile < tiles; ++tile) peak = hn::Max(peak, load(softmaxes[tile].peaks + column));
     Floats sum = hn::Zero(kF32);
     for (int tile = 0; tile < tiles; ++tile) {
-      sum =
-          hn::MulAdd(exp2<true>(load(softmaxes[tile].peaks + column) - peak), load(softmaxes[tile].sums + column), sum);
+      sum = hn::MulAdd(exp2(load(softmaxes[tile].peaks + column) - peak), load(softmaxes[tile].sums + column), sum);
     }
     for (int tile = 0; tile < tiles; ++tile) {
-      Format::scale_columns(exp2<true>(load(softmaxes[tile].peaks + column) - peak) / sum, column, weights[tile]);
+      Format::scale_columns(exp2(load(softmaxes[tile].peaks + column) - peak) / sum, column, weights[tile]);
     }
   }
 }
@@ -149,7 +149,7 @@ void attend(ConstRows queries, int count, const PackedHead& head, std::byte* scr
   }
   HWY_ALIGN TileRow results[kTile];
   transpose_tile({tile[0], kTile}, results);
-  for (int query = 0; query < count; ++query) write_tile_row<Format>(results[query], output.from(query));
+  elementwise<Format>({results[0], kTile}, count, kTile, Activation::none, {}, output);
 }
 
 template <typename Value>
@@ -186,7 +186,7 @@ void attend_cached(const CachedAttention& job) {
   }
   HWY_ALIGN TileRow result;
   for (int v = 0; v < kTileVectors; ++v) store(sums[v], result + v * kLanes);
-  write_tile_row<Format>(result, job.output);
+  write_tile<Format>({result}, 1, job.output);
 }
 
 }  // namespace hearth::kernels::HWY_NAMESPACE

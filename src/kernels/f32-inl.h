@@ -28,8 +28,10 @@ struct F32 {
 
   using CoarseBlock = Block;
 
-  static void make_span(const float* values, Span& span) { std::memcpy(span.values, values, sizeof span); }
-  static void make_span_for_unsigned(const float* values, Span& span) { make_span(values, span); }
+  static void make_spans(ConstRows values, int rows, Span* spans) {
+    for (int row = 0; row < rows; ++row) std::memcpy(spans[row].values, values[row], sizeof(Span));
+  }
+  static void make_spans_for_unsigned(ConstRows values, int rows, Span* spans) { make_spans(values, rows, spans); }
   static void make_block(const TileRow* values, Block& block) { std::memcpy(block.values, values, sizeof block); }
 
   static void make_unsigned_columns(const TileRow* values, int column, Floats /*square_sum*/, Block& block) {

@@ -55,40 +55,32 @@ struct Int8 {
     TileRow scales;
   };
 
-  static HWY_INLINE void make_span(const float* values, Span& span) {
-    Floats squares = hn::Zero(kF32);
-    Floats peak = hn::Zero(kF32);
-    for (int at = 0; at < kTile; at += kLanes) {
-      const Floats value = load(values + at);
-      squares = hn::MulAdd(value, value, squares);
-      // The sum of a pair of products saturates unless the pair of codes, times 255, fits in 16 bits.
-      peak = hn::Max(peak, hn::Max(hn::Abs(value), hn::Abs(value + hn::Reverse2(kF32, value))));
+  /// Up to kSpansAtOnce. Each stage is a long chain of dependent steps, so it is done for all rows before the next.
+  static HWY_INLINE void make_spans(ConstRows values, int rows, Span* spans) {
+    // Four lanes for each row.
+    HWY_ALIGN float squares[4 * kSpansAtOnce] = {};
+    HWY_ALIGN float peaks[4 * kSpansAtOnce] = {};
+    for (int row = 0; row < rows; ++row) measure_span(values[row], squares + 4 * row, peaks + 4 * row);
+    HWY_ALIGN float scales[4 * kSpansAtOnce];
+    HWY_ALIGN float factors[4 * kSpansAtOnce];
+    for (int at = 0; at < 4 * rows; at += kLanes) {
+      const Floats by_length = hn::Sqrt(load(squares + at) + splat(kSmallestSquare)) * splat(1 / kLongestHalf);
+      Floats scale = hn::Max(by_length, load(peaks + at) * splat(1 / kLargestCode));
+      scale = hn::Max(scale, hn::Reverse2(kF32, scale));
+      scale = hn::Max(scale, hn::Reverse4(kF32, scale));
+      store(scale, scales + at);
+      store(splat(1) / scale, factors + at);
     }
-    const hn::FixedTag<float, 4> quad;
-    const auto half_squares = fold_to_quad(kF32, squares + hn::Reverse2(kF32, squares), Sum());
-    const auto by_length = hn::Sqrt(half_squares + hn::Set(quad, kSmallestSquare)) * hn::Set(quad, 1 / kLongestHalf);
-    const auto by_peak = fold_to_quad(kF32, peak, Largest()) * hn::Set(quad, 1 / kLargestCode);
-    span.scale = hn::ReduceMax(quad, hn::Max(by_length, by_peak));
-
-    const Floats factor = splat(1 / span.scale);
-    Ints total = hn::Zero(kI32);
-    for (int at = 0; at < kTile; at += 4 * kLanes) {
-      Ints codes[4];
-      for (int v = 0; v < 4; ++v) total += codes[v] = hn::NearestInt(load(values + at + v * kLanes) * factor);
-      const auto low = hn::OrderedDemote2To(kI16, codes[0], codes[1]);
-      const auto high = hn::OrderedDemote2To(kI16, codes[2], codes[3]);
-      hn::StoreU(hn::OrderedDemote2To(kI8, low, high), kI8, span.codes + at);
+    for (int row = 0; row < rows; ++row) {
+      spans[row].scale = scales[4 * row];
+      write_codes(values[row], splat(factors[4 * row]), spans[row]);
     }
-    const auto halves = fold_to_quad(kI32, total + hn::Reverse2(kI32, total), Sum());
-    const auto first = static_cast<std::uint32_t>(-kBlockOffset * hn::GetLane(halves));
-    const auto second = static_cast<std::uint32_t>(-kBlockOffset * hn::ExtractLane(halves, 2));
-    span.start = static_cast<std::int32_t>(kSumsIn16Bits ? (first & 0xFFFF) | second << 16 : first + second);
   }
 
   /// For a block that make_unsigned_columns() fills, which has no offset to cancel.
-  static void make_span_for_unsigned(const float* values, Span& span) {
-    make_span(values, span);
-    span.start = 0;
+  static void make_spans_for_unsigned(ConstRows values, int rows, Span* spans) {
+    make_spans(values, rows, spans);
+    for (int row = 0; row < rows; ++row) spans[row].start = 0;
   }
 
   /// `values` is [input][output].
@@ -134,7 +126,8 @@ struct Int8 {
   }
 
   static float weight(const Block& block, int input, int output) {
-    return static_cast<float>(block.codes[input / 4][output][input % 4] - kBlockOffset) * block.scales[output];
+    const int code = block.codes[input / 4][output][input % 4] - kBlockOffset;
+    return static_cast<float>(code) * block.scales[output];
   }
 
   /// `Height` rows times `Vectors` vectors of a block's outputs, from `column` on.
@@ -172,6 +165,39 @@ struct Int8 {
   static constexpr hn::Repartition<std::int16_t, FloatTag> kI16{};
   static constexpr hn::Repartition<std::int8_t, FloatTag> kI8{};
   static constexpr hn::Repartition<std::uint8_t, FloatTag> kU8{};
+
+  /// Each result has four lanes, of which the largest counts.
+  static HWY_INLINE void measure_span(const float* values, float* half_squares, float* peaks) {
+    Floats squares = hn::Zero(kF32);
+    Floats peak = hn::Zero(kF32);
+    for (int at = 0; at < kTile; at += kLanes) {
+      const Floats value = load(values + at);
+      squares = hn::MulAdd(value, value, squares);
+      // The sum of a pair of products saturates unless the pair of codes, times 255, fits in 16 bits.
+      peak = hn::Max(peak, hn::Max(hn::Abs(value), hn::Abs(value + hn::Reverse2(kF32, value))));
+    }
+    const hn::FixedTag<float, 4> quad;
+    hn::Store(fold_to_quad(kF32, squares + hn::Reverse2(kF32, squares), Sum()), quad, half_squares);
+    hn::Store(fold_to_quad(kF32, peak, Largest()), quad, peaks);
+  }
+
+  static HWY_INLINE void write_codes(const float* values, Floats factor, Span& span) {
+    Ints total = hn::Zero(kI32);
+    for (int at = 0; at < kTile; at += 4 * kLanes) {
+      Ints codes[4];
+      for (int v = 0; v < 4; ++v) {
+        const Floats biased = hn::MulAdd(load(values + at + v * kLanes), factor, splat(kRoundingBias));
+        total += codes[v] = hn::BitCast(kI32, biased) - hn::BitCast(kI32, splat(kRoundingBias));
+      }
+      const auto low = hn::OrderedDemote2To(kI16, codes[0], codes[1]);
+      const auto high = hn::OrderedDemote2To(kI16, codes[2], codes[3]);
+      hn::StoreU(hn::OrderedDemote2To(kI8, low, high), kI8, span.codes + at);
+    }
+    const auto halves = fold_to_quad(kI32, total + hn::Reverse2(kI32, total), Sum());
+    const auto first = -kBlockOffset * static_cast<std::uint32_t>(hn::GetLane(halves));
+    const auto second = -kBlockOffset * static_cast<std::uint32_t>(hn::ExtractLane(halves, 2));
+    span.start = static_cast<std::int32_t>(kSumsIn16Bits ? (first & 0xFFFF) | second << 16 : first + second);
+  }
 
   static HWY_INLINE hn::Vec<decltype(kU8)> load_codes(const Block& block, int step, int column) {
     return hn::Load(kU8, block.codes[step][column]);

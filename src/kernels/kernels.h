@@ -17,15 +17,20 @@ constexpr int kMaxLinearRows = 48;
 /// Rows that one call of Kernels::estimate takes. With more, arithmetic and not memory bounds a product.
 constexpr int kMaxEstimateRows = 6;
 
-/// Rows of floats. `stride` counts floats.
+/// Rows of floats. The strides count floats.
 template <typename Float>
 struct BasicRows {
   Float* data = nullptr;
   std::ptrdiff_t stride = 0;
+  /// From one tile of a row to its next. With another value than this, a row can be reached only tile by tile.
+  std::ptrdiff_t tile_stride = kTile;
 
   Float* operator[](std::ptrdiff_t row) const { return data + row * stride; }
-  BasicRows from(std::ptrdiff_t row, int column = 0) const { return {(*this)[row] + column, stride}; }
-  operator BasicRows<const Float>() const { return {data, stride}; }
+  /// `column` is where a tile starts.
+  BasicRows from(std::ptrdiff_t row, int column = 0) const {
+    return {(*this)[row] + column / kTile * tile_stride, stride, tile_stride};
+  }
+  operator BasicRows<const Float>() const { return {data, stride, tile_stride}; }
 };
 using Rows = BasicRows<float>;
 using ConstRows = BasicRows<const float>;

@@ -50,29 +50,48 @@ HWY_INLINE typename Format::Span* spans_of(const Operand& operand) {
   return reinterpret_cast<typename Format::Span*>(operand.spans) + operand.first;
 }
 
-/// Writes 64 values to the start of a destination.
+/// Writes one tile of up to kSpansAtOnce rows to the start of a destination.
 template <typename Format>
-HWY_INLINE void write_tile_row(const float* values, const Destination& output) {
-  if (output.floats.data != nullptr) {
-    for (int at = 0; at < kTile; at += kLanes) store(load(values + at), output.floats.data + at);
+void write_tile(ConstRows values, int rows, const Destination& output) {
+  for (int row = 0; output.floats.data != nullptr && row < rows; ++row) {
+    for (int at = 0; at < kTile; at += kLanes) store(load(values[row] + at), output.floats[row] + at);
   }
-  if (output.operand.spans != nullptr) Format::make_span(values, *spans_of<Format>(output.operand));
+  if (output.operand.spans != nullptr) Format::make_spans(values, rows, spans_of<Format>(output.operand));
 }
 
 template <typename Format>
 void elementwise(ConstRows input, int rows, int width, Activation activation, ConstRows residual, Destination output) {
-  for (int row = 0; row < rows; ++row) {
+  for (int first = 0; first < rows; first += kSpansAtOnce) {
+    const int count = std::min(kSpansAtOnce, rows - first);
     for (int column = 0; column < width; column += kTile) {
-      HWY_ALIGN TileRow values;
-      for (int at = 0; at < kTile; at += kLanes) {
-        Floats value = load(input[row] + column + at);
-        if (activation == Activation::gelu) value = gelu(value);
-        if (activation == Activation::relu) value = hn::ZeroIfNegative(value);
-        if (residual.data != nullptr) value += load(residual[row] + column + at);
-        store(value, values + at);
+      HWY_ALIGN TileRow changed[kSpansAtOnce];
+      ConstRows values = input.from(first, column);
+      const auto change = [&](const auto& function) HWY_ATTR {
+        for (int row = 0; row < count; ++row) {
+          for (int at = 0; at < kTile; at += kLanes)
+            store(function(load(values[row] + at), row, at), changed[row] + at);
+        }
+        values = {changed[0], kTile};
+      };
+      if (activation == Activation::gelu) change([](Floats x, int, int) HWY_ATTR { return gelu<Format::kExact>(x); });
+      if (activation == Activation::relu) change([](Floats x, int, int) HWY_ATTR { return hn::ZeroIfNegative(x); });
+      if (residual.data != nullptr) {
+        const ConstRows added = residual.from(first, column);
+        change([&](Floats x, int row, int at) HWY_ATTR { return x + load(added[row] + at); });
       }
-      write_tile_row<Format>(values, output.from(row, column));
+      write_tile<Format>(values, count, output.from(first, column));
     }
+  }
+}
+
+/// Starts to fetch one tile of some of a destination's rows into the L2 cache.
+template <typename Format>
+HWY_INLINE void prefetch_tile(const Destination& output, int first, int end) {
+  for (int row = first; row < end; ++row) {
+    for (int at = 0; output.floats.data != nullptr && at < kTile; at += 16) {
+      __builtin_prefetch(output.floats[row] + at, 0, 2);
+    }
+    if (output.operand.spans != nullptr) __builtin_prefetch(spans_of<Format>(output.operand) + row, 0, 2);
   }
 }
 
@@ -80,22 +99,25 @@ template <typename Format>
 void linear(const Linear& job) {
   const auto* block = reinterpret_cast<const typename Format::Block*>(job.weights);
   HWY_ALIGN TileRow sums[kMaxLinearRows];
+  const int rows_per_tile = ceil_div(job.rows, job.input_tiles);
   for (int column = 0; column < job.output_tiles * kTile; column += kTile) {
     for (int at = 0; at < kTile; at += kLanes) {
       const Floats bias = job.bias != nullptr ? load(job.bias + column + at) : hn::Zero(kF32);
       for (int row = 0; row < job.rows; ++row) store(bias, sums[row] + at);
     }
-    for (int tile = 0; tile < job.input_tiles; ++tile) {
+    const Destination output = job.output.from(0, column);
+    for (int tile = 0, fetched = 0; tile < job.input_tiles; ++tile, fetched += rows_per_tile) {
+      prefetch_tile<Format>(output, fetched, std::min(job.rows, fetched + rows_per_tile));
       multiply_block<Format, true>(spans_of<Format>(job.input.from(0, tile * kTile)), job.rows, *block++, sums);
     }
     const ConstRows residual = job.residual.data != nullptr ? job.residual.from(0, column) : ConstRows();
-    elementwise<Format>({sums[0], kTile}, job.rows, kTile, job.activation, residual, job.output.from(0, column));
+    elementwise<Format>({sums[0], kTile}, job.rows, kTile, job.activation, residual, output);
   }
 }
 
 template <typename Format>
 void estimate(const Linear& job, Rows peaks) {
-  static_assert(kMaxEstimateRows <= kMaxHeight);
+  static_assert(kMaxEstimateRows <= std::min(kMaxHeight, kSpansAtOnce));
   const auto* block = reinterpret_cast<const typename Format::CoarseBlock*>(job.weights);
   for (int output_tile = 0; output_tile < job.output_tiles; ++output_tile) {
     HWY_ALIGN TileRow sums[kMaxEstimateRows];
@@ -107,36 +129,53 @@ void estimate(const Linear& job, Rows peaks) {
       Floats peak = load(sums[row]);
       for (int at = kLanes; at < kTile; at += kLanes) peak = hn::Max(peak, load(sums[row] + at));
       peaks[row][output_tile] = hn::ReduceMax(kF32, peak);
-      write_tile_row<Format>(sums[row], job.output.from(row, output_tile * kTile));
+    }
+    write_tile<Format>({sums[0], kTile}, job.rows, job.output.from(0, output_tile * kTile));
+  }
+}
+
+struct Moments {
+  float mean = 0;
+  float variance = 0;
+};
+
+HWY_INLINE Moments moments_of(const float* values, int width) {
+  Floats sums[4] = {};
+  for (int at = 0; at < width; at += 4 * kLanes) {
+    for (int v = 0; v < 4; ++v) sums[v] += load(values + at + v * kLanes);
+  }
+  const float mean = hn::ReduceSum(kF32, sums[0] + sums[1] + sums[2] + sums[3]) / width;
+  Floats squares[4] = {};
+  for (int at = 0; at < width; at += 4 * kLanes) {
+    for (int v = 0; v < 4; ++v) {
+      const Floats centred = load(values + at + v * kLanes) - splat(mean);
+      squares[v] = hn::MulAdd(centred, centred, squares[v]);
     }
   }
+  return {mean, hn::ReduceSum(kF32, squares[0] + squares[1] + squares[2] + squares[3]) / width};
 }
 
 template <typename Format>
 void layer_norm(const LayerNorm& job) {
-  for (int row = 0; row < job.rows; ++row) {
-    const float* input = job.input[row];
-    Floats sums[4] = {};
-    for (int at = 0; at < job.width; at += 4 * kLanes) {
-      for (int v = 0; v < 4; ++v) sums[v] += load(input + at + v * kLanes);
+  for (int first = 0; first < job.rows; first += kSpansAtOnce) {
+    const int count = std::min(kSpansAtOnce, job.rows - first);
+    const ConstRows input = job.input.from(first);
+    float means[kSpansAtOnce];
+    float factors[kSpansAtOnce];
+    for (int row = 0; row < count; ++row) {
+      const Moments moments = moments_of(input[row], job.width);
+      means[row] = moments.mean;
+      factors[row] = 1 / std::sqrt(moments.variance + job.epsilon);
     }
-    const Floats mean = splat(hn::ReduceSum(kF32, sums[0] + sums[1] + sums[2] + sums[3]) / job.width);
-    Floats squares[4] = {};
-    for (int at = 0; at < job.width; at += 4 * kLanes) {
-      for (int v = 0; v < 4; ++v) {
-        const Floats centred = load(input + at + v * kLanes) - mean;
-        squares[v] = hn::MulAdd(centred, centred, squares[v]);
-      }
-    }
-    const float variance = hn::ReduceSum(kF32, squares[0] + squares[1] + squares[2] + squares[3]) / job.width;
-    const Floats factor = splat(1 / std::sqrt(variance + job.epsilon));
     for (int column = 0; column < job.width; column += kTile) {
-      HWY_ALIGN TileRow values;
-      for (int at = column; at < column + kTile; at += kLanes) {
-        const Floats normal = (load(input + at) - mean) * factor;
-        store(hn::MulAdd(normal, load(job.gain + at), load(job.bias + at)), values + at - column);
+      HWY_ALIGN TileRow values[kSpansAtOnce];
+      for (int row = 0; row < count; ++row) {
+        for (int at = column; at < column + kTile; at += kLanes) {
+          const Floats normal = (load(input[row] + at) - splat(means[row])) * splat(factors[row]);
+          store(hn::MulAdd(normal, load(job.gain + at), load(job.bias + at)), values[row] + at - column);
+        }
       }
-      write_tile_row<Format>(values, job.output.from(row, column));
+      write_tile<Format>({values[0], kTile}, count, job.output.from(first, column));
     }
   }
 }
@@ -150,7 +189,7 @@ inline void softmax(float* scores, int length) {
   const Floats peak = hn::MaxOfLanes(kF32, peaks);
   Floats sums = hn::Zero(kF32);
   for (int at = 0; at < padded; at += kLanes) {
-    const Floats weight = exp2<true>((load(scores + at) - peak) * splat(std::numbers::log2e_v<float>));
+    const Floats weight = exp2((load(scores + at) - peak) * splat(std::numbers::log2e_v<float>));
     sums += weight;
     store(weight, scores + at);
   }

@@ -29,6 +29,9 @@ constexpr int kLanes = static_cast<int>(hn::MaxLanes(kF32));
 constexpr int kTileVectors = kTile / kLanes;
 constexpr int kRegisters = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 16 : 32;
 
+/// Rows whose tiles are finished together, so that their chains of dependent steps overlap.
+constexpr int kSpansAtOnce = 8;
+
 constexpr float kScoreScale = 0.125F;
 static_assert(kScoreScale * kScoreScale * kTile == 1);
 
@@ -49,25 +52,44 @@ HWY_INLINE Floats polynomial(Floats x, float highest, Lower... lower) {
   return sum;
 }
 
-/// 2^x for x <= 0, within 2e-7 if Exact and else 0.2%. It stops at 2^-40, so later products meet no slow denormals.
-template <bool Exact>
+/// Powers of 2 stop here, so that later products meet no slow denormals.
+constexpr float kLowestExponent = -40;
+
+/// 2^x for x <= 0, within 2e-7.
 HWY_INLINE Floats exp2(Floats x) {
-  x = hn::Max(x, splat(-40));
+  x = hn::Max(x, splat(kLowestExponent));
   const Floats biased = x + splat(kRoundingBias);
   const Floats rest = x - (biased - splat(kRoundingBias));
-  const Floats power = Exact ? polynomial(rest, 1.5403530e-4F, 1.3333558e-3F, 9.6181291e-3F, 5.5504109e-2F, 0.24022651F,
-                                          0.69314718F, 1.F)
-                             : polynomial(rest, 0.23842894F, 0.70344801F, 1.00044314F);
+  const Floats power =
+      polynomial(rest, 1.5403530e-4F, 1.3333558e-3F, 9.6181291e-3F, 5.5504109e-2F, 0.24022651F, 0.69314718F, 1.F);
   return hn::BitCast(kF32, hn::BitCast(kI32, power) + hn::ShiftLeft<23>(hn::BitCast(kI32, biased)));
 }
 
-/// max(x, 0) - |x| erfc(|x| / sqrt 2) / 2, with erfc as a polynomial's -16th power (Abramowitz and Stegun 7.1.28).
+/// 2^(x - peak) for x <= peak, within 0.4%. A float's bits, read as an integer, are nearly its logarithm.
+HWY_INLINE Floats rough_exp2(Floats x, Floats peak) {
+  constexpr float kUnit = 1 << 23;
+  const Floats logarithm = hn::MulAdd(x, splat(kUnit), (splat(127) - peak) * splat(kUnit));
+  const Ints bits = hn::ConvertInRangeTo(kI32, hn::Max(logarithm, splat((127 + kLowestExponent) * kUnit)));
+  const Floats mantissa = hn::BitCast(kF32, bits & hn::Set(kI32, 0x7FFFFF)) | splat(1);
+  return hn::BitCast(kF32, bits) * polynomial(mantissa, 0.23371524F, -0.69426509F, 1.45711214F);
+}
+
+/// max(x, 0) - |x| tail(|x|), where tail() is the normal distribution's. Within 2e-6 if Exact, and else 2e-4.
+template <bool Exact>
 HWY_INLINE Floats gelu(Floats x) {
-  const Floats size = hn::Abs(x);
-  Floats power =
-      polynomial(size, 5.3829750e-6F, 4.8890636e-5F, 3.8003575e-5F, 3.2776263e-3F, 2.1141006e-2F, 4.9867347e-2F, 1.F);
-  for (int squaring = 0; squaring < 4; ++squaring) power *= power;
-  return hn::NegMulAdd(splat(0.5F), size / power, hn::ZeroIfNegative(x));
+  const Floats size = hn::Min(hn::Abs(x), splat(6));
+  const Floats positive = hn::Max(x, hn::Zero(kF32));
+  if constexpr (Exact) {
+    // Abramowitz and Stegun 7.1.28.
+    Floats power =
+        polynomial(size, 5.3829750e-6F, 4.8890636e-5F, 3.8003575e-5F, 3.2776263e-3F, 2.1141006e-2F, 4.9867347e-2F, 1.F);
+    for (int squaring = 0; squaring < 4; ++squaring) power *= power;
+    return hn::NegMulAdd(splat(0.5F), size / power, positive);
+  } else {
+    Floats tail = polynomial(size, 5.3496557e-3F, -4.0563378e-2F, -8.6650209e-2F, 0.91621174F);
+    for (int squaring = 0; squaring < 3; ++squaring) tail *= tail;
+    return hn::NegMulAdd(size, tail, positive);
+  }
 }
 
 /// Combines a vector's 128-bit parts lane by lane.

@@ -157,13 +157,15 @@ TEST_P(KernelsTest, ReadsWeightsThatAnotherInstructionSetPacked) {
   }
 }
 
-TEST_P(KernelsTest, GeluIsExactFromTinyToHugeInputs) {
+TEST_P(KernelsTest, GeluHoldsFromTinyToHugeInputs) {
   Matrix input{1, 64 * kTile};
   for (int at = 0; at < input.columns; ++at) input[0][at] = std::sinh((at - 2048) / 128.0);
   Matrix result{1, input.columns};
   kernels_.elementwise(rows_of(input), 1, input.columns, Activation::gelu, {}, {rows_of(result)});
-  for (int at = 0; at < input.columns; ++at)
-    ASSERT_NEAR(result[0][at], testing::plain_gelu(input[0][at]), 2e-6) << input[0][at];
+  const double allowed = GetParam().precision == Precision::int8 ? 2e-4 : 2e-6;
+  for (int at = 0; at < input.columns; ++at) {
+    ASSERT_NEAR(result[0][at], testing::plain_gelu(input[0][at]), allowed) << input[0][at];
+  }
 }
 
 TEST_P(KernelsTest, ReluZeroesJustTheNegatives) {

@@ -11,7 +11,9 @@ class Buffer {
  public:
   /// The contents are lost when it grows.
   void reserve(std::size_t size) {
-    if (size > memory_.size()) memory_ = Mapping::zeroed(std::max(size, 2 * memory_.size()));
+    if (size <= memory_.size()) return;
+    memory_ = Mapping::zeroed(std::max(size, 2 * memory_.size()));
+    memory_.prefer_huge_pages();
   }
 
   template <typename T = std::byte>

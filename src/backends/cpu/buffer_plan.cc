@@ -11,6 +11,7 @@ using graph::Value;
 struct LastReads {
   Value floats = -1;
   Value operand = -1;
+  bool only_by_head = true;
 };
 
 Value owner_of(const graph::Graph& graph, Value value) {
@@ -30,9 +31,14 @@ std::vector<LastReads> find_last_reads(const graph::Graph& graph) {
     for (std::size_t port = 0; port < node.inputs.size(); ++port) {
       LastReads& last = reads[owner_of(graph, node.inputs[port])];
       (port == 0 && multiplies_first_input(node) ? last.operand : last.floats) = reader;
+      last.only_by_head &= node.is<graph::Attention, graph::Remember>();
     }
   }
-  for (const Value output : graph.outputs()) reads[owner_of(graph, output)].floats = graph.size();
+  for (const Value output : graph.outputs()) {
+    LastReads& last = reads[owner_of(graph, output)];
+    last.floats = graph.size();
+    last.only_by_head = false;
+  }
   return reads;
 }
 
@@ -79,6 +85,7 @@ BufferPlan plan_buffers(const graph::Graph& graph) {
     Placement& placement = plan.placements[value];
     const int size = node.shape.width / node.shape.stride;
     if (reads[value].floats >= 0) {
+      placement.by_head = reads[value].only_by_head && node.is<graph::Linear>() && node.inputs.size() == 1;
       const bool in_place =
           node.is<graph::Linear>() && node.inputs.size() == 2 && reads[node.inputs[1]].floats == value;
       placement.float_buffer = in_place ? pool.keep(plan.placements[node.inputs[1]].float_buffer, reads[value].floats)

@@ -12,6 +12,8 @@ struct Placement {
 
   int float_buffer = kNone;
   int operand_buffer = kNone;
+  /// The floats lie head after head, not row after row, so that attention reads each head in one run.
+  bool by_head = false;
 };
 
 struct BufferPlan {

@@ -24,7 +24,9 @@ class Context final : public graph::Context {
         block_bytes_(kernels.block_bytes()),
         entry_bytes_(kernels.cache_entry_bytes()),
         memory_(Mapping::zeroed(shape.layers * shape.heads * packed_head_bytes(key_bytes(shape.memory_rows)))),
-        cache_(Mapping::zeroed(entry_bytes_ * shape.layers * shape.heads * shape.cache_slots)) {}
+        cache_(Mapping::zeroed(entry_bytes_ * shape.layers * shape.heads * shape.cache_slots)) {
+    memory_.prefer_huge_pages();
+  }
 
   int memory_length() const { return memory_length_; }
   void shape_memory(int rows, std::span<const float> log_counts) {

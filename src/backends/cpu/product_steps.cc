@@ -74,7 +74,7 @@ void run(const graph::Logits& operation, const Step& step) {
   shop.pool.for_each(parts, [&](int part, int /*worker*/) {
     const auto [tile, count] = share_of(tiles, part, parts);
     shop.kernels.estimate(product_of(step, shop.weights.coarse_blocks(operation.weight), coarse_bytes, tile, count),
-                          peaks.from(0, tile));
+                          {peaks.data + tile, peaks.stride});
   });
 
   std::array<int, kernels::kMaxEstimateRows * kRescoredTiles> best{};

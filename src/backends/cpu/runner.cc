@@ -51,11 +51,13 @@ class Runner final : public graph::Runner {
       static_cast<kernels::Destination&>(activations) = values_[node.inputs[0]].from(0, columns->first);
       return;
     }
-    const auto [float_buffer, operand_buffer] = plan_.placements[value];
+    const auto [float_buffer, operand_buffer, by_head] = plan_.placements[value];
     const std::size_t spans = static_cast<std::size_t>(activations.rows) * activations.tiles();
     if (float_buffer != Placement::kNone) {
       buffers_[float_buffer].reserve(spans * kernels::kTile * sizeof(float));
-      activations.floats = {buffers_[float_buffer].data<float>(), activations.tiles() * kernels::kTile};
+      auto* data = buffers_[float_buffer].data<float>();
+      activations.floats = by_head ? kernels::Rows{data, kernels::kTile, activations.rows * kernels::kTile}
+                                   : kernels::Rows{data, activations.tiles() * kernels::kTile};
     }
     if (operand_buffer != Placement::kNone) {
       buffers_[operand_buffer].reserve(spans * shop_.kernels.span_bytes());
