@@ -1,7 +1,7 @@
 #include <iostream>
 #include <memory>
 
-#include "backends/cpu/packed_cache.h"
+#include "base/derived_cache.h"
 #include "cli/commands.h"
 #include "cli/each_model.h"
 #include "hub/inventory.h"
@@ -15,7 +15,7 @@ void add_rm(CLI::App& app) {
   command->callback([models] {
     for_each_model(*models, [](const hub::ModelId& model) {
       hub::remove_model(model);
-      cpu::prune_packed_cache();
+      prune_derived_cache();
       std::cout << "Removed " << model.text() << '\n';
     });
   });

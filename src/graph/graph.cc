@@ -45,6 +45,7 @@ struct ShapeRule {
     return with_width(inputs[0], width);
   }
   Shape operator()(const SelectRows&) const { return {alike(1).width, 1, true}; }
+  Shape operator()(const Substitute&) const { return alike(1); }
   Shape operator()(const Linear& linear) const {
     const Weight& weight = *linear.weight;
     require(!inputs.empty() && inputs[0].width == weight.columns,

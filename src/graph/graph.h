@@ -44,6 +44,8 @@ struct Columns {
 };
 /// (x): the rows that the batch selects.
 struct SelectRows {};
+/// (x): the same, but for the last rows of each sequence that brings substitutes for them.
+struct Substitute {};
 
 enum class Activation { none, gelu, relu };
 
@@ -105,9 +107,9 @@ struct CrossValues {
   int layer = 0;
 };
 
-using Operation = std::variant<Features, Embed, AddPositions, Unfold, Columns, SelectRows, Linear, Logits, LayerNorm,
-                               Activate, Add, Magnitude, Lstm, Attention, CausalAttention, Remember, CrossAttention,
-                               CrossScores, CrossSoftmax, CrossValues>;
+using Operation = std::variant<Features, Embed, AddPositions, Unfold, Columns, SelectRows, Substitute, Linear, Logits,
+                               LayerNorm, Activate, Add, Magnitude, Lstm, Attention, CausalAttention, Remember,
+                               CrossAttention, CrossScores, CrossSoftmax, CrossValues>;
 
 /// The index of the node that computes it.
 using Value = int;

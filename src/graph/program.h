@@ -48,6 +48,8 @@ struct Sequence {
   // reaches attention: its place in AddPositions' table, and the log of how many rows it counts as when attended to.
   std::span<const int> positions;
   std::span<const float> log_counts;
+  /// Whole rows, for Substitute.
+  std::span<const float> substitutes;
 };
 
 struct Batch {

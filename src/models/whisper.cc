@@ -15,21 +15,32 @@ class WhisperBuilder {
   explicit WhisperBuilder(const formats::WhisperCheckpoint& checkpoint)
       : checkpoint_(checkpoint), config_(checkpoint.config), width_(config_.width) {}
 
-  Graph encoder() && {
+  struct Encoder {
+    Graph remembering;
+    Graph survey;
+  };
+
+  Encoder encoder() && {
     Value x = graph_.add(Features{}, {}, config_.mel_bands);
     x = gelu(convolution("encoder.conv1", x, 1));
     x = gelu(convolution("encoder.conv2", x, 2));
     x = add_positions("encoder", x, config_.encoder);
+    Value first_layer = 0;
     for (int layer = 0; layer < config_.encoder.layers; ++layer) {
       const std::string scope = std::format("encoder.layers.{}.", layer);
       x = self_attention(scope, x, Attention{});
       x = feed_forward(scope, x, config_.encoder);
+      if (layer == 0) x = graph_.add(Substitute{}, {first_layer = x});
     }
+    Graph survey = graph_;
+    survey.add_output(first_layer);
+    survey.add_output(x);
+
     x = norm("encoder.layer_norm", x);
     for (int layer = 0; layer < config_.decoder.layers; ++layer) {
       graph_.add(Remember{layer}, projections(std::format("decoder.layers.{}.encoder_attn.", layer), x, "kv"));
     }
-    return fuse_linear_epilogues(graph_);
+    return {fuse_linear_epilogues(graph_), fuse_linear_epilogues(survey)};
   }
 
   Graph decoder() && {
@@ -116,7 +127,8 @@ class WhisperBuilder {
 
 Module build_whisper(const formats::WhisperCheckpoint& checkpoint, bool word_timestamps, int cache_slots) {
   const formats::WhisperConfig& config = checkpoint.config;
-  Module module{.graphs = {WhisperBuilder(checkpoint).encoder(), WhisperBuilder(checkpoint).decoder()},
+  const auto [encoder, survey] = WhisperBuilder(checkpoint).encoder();
+  Module module{.graphs = {encoder, WhisperBuilder(checkpoint).decoder(), survey},
                 .context = {config.decoder.layers, config.decoder.heads, config.encoder.positions, cache_slots},
                 .sources = checkpoint.weight_files};
   if (word_timestamps) {

@@ -11,6 +11,8 @@ enum WhisperGraph {
   kWhisperEncoder,
   /// Tokens in; the selected rows' logits out.
   kWhisperDecoder,
+  /// The encoder, with the rows after its first and its last layer as outputs. It needs no context.
+  kWhisperSurvey,
   /// The decoder, with the alignment heads' scores as further outputs. Only there for word times.
   kWhisperAligner,
 };

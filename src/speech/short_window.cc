@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "base/arithmetic.h"
+#include "models/whisper.h"
 #include "speech/whisper.h"
 
 namespace hearth::speech {
@@ -12,22 +14,39 @@ namespace {
 
 constexpr int kWindowRows = kWindowFrames / SpecialTokens::kFramesPerTimestamp;
 
-// docs/performance.md has the measurements behind these. Rows are 20 ms.
-constexpr int kMargin = 16;
-constexpr int kStride = 16;
-
 }  // namespace
 
-ShortWindow shorten_window(int audio_frames) {
-  const int dense = ceil_div(audio_frames, SpecialTokens::kFramesPerTimestamp) + kMargin;
-  const int sampled = (kWindowRows - dense) / kStride;
-  if (sampled <= 0) return {};
-  ShortWindow window;
-  window.positions.resize(dense);
+std::size_t PaddingSurvey::bytes_for(int width) { return kWindowRows * (sizeof(Membership) + sizeof(float) * width); }
+
+PaddingSurvey::PaddingSurvey(const std::byte* bytes, int width)
+    : memberships_(reinterpret_cast<const Membership*>(bytes), kWindowRows),
+      first_layer_(reinterpret_cast<const float*>(bytes + memberships_.size_bytes())),
+      width_(width) {}
+
+void survey_padding(const graph::Program& whisper, int mel_bands, std::span<std::byte> bytes, int groups) {
+  const graph::Sequence window{nullptr, kWindowFrames};
+  const auto runner = whisper.create_runner(models::kWhisperSurvey);
+  const auto layers =
+      runner->run({{&window, 1}, std::vector<float>(static_cast<std::size_t>(kWindowFrames) * mel_bands)});
+  const std::vector<Membership> memberships = cluster_rows(layers[1], kWindowRows, groups);
+  auto next = std::ranges::copy(std::as_bytes(std::span(memberships)), bytes.begin()).out;
+  for (int row = 0; row < kWindowRows; ++row) next = std::ranges::copy(std::as_bytes(layers[0].row(row)), next).out;
+}
+
+ShortWindow PaddingSurvey::shorten(int audio_frames, int margin) const {
+  const int dense = ceil_div(audio_frames, SpecialTokens::kFramesPerTimestamp) + margin;
+  if (dense >= kWindowRows) return {};
+  std::map<int, std::vector<int>> groups;
+  for (int row = dense; row < kWindowRows; ++row) groups[memberships_[row].group].push_back(row);
+
+  ShortWindow window{std::vector<int>(dense), std::vector<float>(dense)};
   std::iota(window.positions.begin(), window.positions.end(), 0);
-  for (int left = sampled; left > 0; --left) window.positions.push_back(kWindowRows - left * kStride + kStride / 2 - 1);
-  window.log_counts.resize(dense, 0);
-  window.log_counts.resize(dense + sampled, std::log(static_cast<float>(kStride)));
+  for (const auto& [group, rows] : groups) {
+    const int typical = std::ranges::min(rows, {}, [this](int row) { return memberships_[row].distance; });
+    window.positions.push_back(typical);
+    window.log_counts.push_back(std::log(static_cast<float>(rows.size())));
+    std::copy_n(first_layer_ + typical * width_, width_, std::back_inserter(window.substitutes));
+  }
   return window;
 }
 

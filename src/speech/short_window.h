@@ -1,26 +1,56 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
+#include "graph/program.h"
+#include "speech/clustering.h"
 #include "speech/special_tokens.h"
 
 namespace hearth::speech {
 
 /// The encoder rows that stand in for a whole window when only its start holds audio.
 ///
-/// Whisper was trained with the padding there, and spends much of its attention on it. With the padding merely cut
-/// off it mishears and loops. So a sample of the padding stays, at its true positions, and each of those rows counts
-/// in attention for the rows that it replaces.
+/// Whisper was trained with the padding there, and spends much of its attention on it, most of all on a few rows at
+/// places of each model's own. With the padding merely cut off it mishears and loops. So one row stays for each group
+/// of rows that end up alike, and counts in attention for its whole group.
 struct ShortWindow {
   std::vector<int> positions;
   std::vector<float> log_counts;
+  /// The padding's rows after the first layer, in which they would miss their neighbours.
+  std::vector<float> substitutes;
 
   /// Mel frames that give this many rows.
   int frames() const { return static_cast<int>(positions.size()) * SpecialTokens::kFramesPerTimestamp; }
+  graph::Sequence sequence(graph::Context& context) const {
+    return {&context, frames(), {}, positions, log_counts, substitutes};
+  }
 };
 
-/// Empty if the audio leaves too little padding to thin.
-ShortWindow shorten_window(int audio_frames);
+/// What a model makes of a window with no audio: a view of the bytes that survey_padding() wrote.
+class PaddingSurvey {
+ public:
+  /// Raise this with any change to what the bytes mean.
+  static constexpr int kVersion = 1;
+  // docs/performance.md has the measurements behind these. Rows are 20 ms.
+  static constexpr int kGroups = 64;
+  static constexpr int kMargin = 16;
+
+  static std::size_t bytes_for(int width);
+  PaddingSurvey(const std::byte* bytes, int width);
+
+  /// Empty if the audio leaves no padding to thin. `margin` rows after the audio are all kept.
+  ShortWindow shorten(int audio_frames, int margin = kMargin) const;
+
+ private:
+  std::span<const Membership> memberships_;
+  const float* first_layer_;
+  int width_;
+};
+
+/// Costs one full window.
+void survey_padding(const graph::Program& whisper, int mel_bands, std::span<std::byte> bytes,
+                    int groups = PaddingSurvey::kGroups);
 
 /// More tokens than this in so much audio are taken for a loop.
 int most_tokens_in(int audio_frames);

@@ -38,13 +38,15 @@ std::vector<int> find_non_speech_tokens(const formats::Tokenizer& tokenizer, int
 
 }  // namespace
 
-Whisper::Whisper(const formats::WhisperCheckpoint& checkpoint, std::unique_ptr<graph::Program> loaded,
+Whisper::Whisper(const formats::WhisperCheckpoint& checkpoint, std::unique_ptr<graph::Program> loaded, Mapping surveyed,
                  bool with_aligner)
     : config(checkpoint.config),
       tokenizer(checkpoint.tokenizer),
       special(config.vocabulary_size),
       non_speech_tokens(find_non_speech_tokens(tokenizer, special.end_of_text)),
       program(std::move(loaded)),
+      survey_bytes(std::move(surveyed)),
+      padding(survey_bytes.data(), config.width),
       has_aligner(with_aligner) {}
 
 std::string Whisper::text_of(std::span<const int> tokens) const {

@@ -5,8 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "base/mapping.h"
 #include "formats/whisper_checkpoint.h"
 #include "graph/program.h"
+#include "speech/short_window.h"
 #include "speech/special_tokens.h"
 
 namespace hearth::speech {
@@ -24,7 +26,8 @@ constexpr double seconds_of(std::int64_t frames) { return static_cast<double>(fr
 
 /// A model on a device, with what the host needs to drive it.
 struct Whisper {
-  Whisper(const formats::WhisperCheckpoint& checkpoint, std::unique_ptr<graph::Program> loaded, bool with_aligner);
+  Whisper(const formats::WhisperCheckpoint& checkpoint, std::unique_ptr<graph::Program> loaded, Mapping surveyed,
+          bool with_aligner);
 
   /// The text tokens' text, as valid UTF-8.
   std::string text_of(std::span<const int> tokens) const;
@@ -37,6 +40,8 @@ struct Whisper {
   /// The tokens of sound effects and speaker tags.
   std::vector<int> non_speech_tokens;
   std::unique_ptr<graph::Program> program;
+  Mapping survey_bytes;
+  PaddingSurvey padding;
   bool has_aligner;
 };
 

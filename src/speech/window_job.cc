@@ -31,12 +31,12 @@ WindowJob::WindowJob(const Whisper& whisper, Window window, TranscribeOptions op
 
 void WindowJob::encode(graph::Runner& encoder, graph::Context& context, std::function<void()> checkpoint) {
   const bool may_shorten = options_.windowing != Windowing::full && !result_.redone_in_full;
-  const ShortWindow rows = may_shorten ? shorten_window(audio_frames()) : ShortWindow();
+  const ShortWindow rows = may_shorten ? whisper_.padding.shorten(audio_frames()) : ShortWindow();
   shortened_ = !rows.positions.empty();
   const int frames = shortened_ ? rows.frames() : kWindowFrames;
   std::vector<float> features = window_.features;
   features.resize(static_cast<std::size_t>(frames) * whisper_.config.mel_bands);
-  const graph::Sequence sequence{&context, frames, {}, rows.positions, rows.log_counts};
+  const graph::Sequence sequence = shortened_ ? rows.sequence(context) : graph::Sequence{&context, frames};
   encoder.run({.sequences = {&sequence, 1}, .features = features, .checkpoint = std::move(checkpoint)});
 
   need_ = Need::decoder;

@@ -15,8 +15,8 @@ def silence(seconds):
 
 @pytest.fixture
 def transcribe(hearth):
-    def transcribe(*args):
-        result = hearth("transcribe", "-m", "tiny", "--format", "jsonl", *args)
+    def transcribe(*args, model="tiny"):
+        result = hearth("transcribe", "-m", model, "--format", "jsonl", *args)
         assert result.returncode == 0, result.stderr
         return [json.loads(line) for line in result.stdout.splitlines()]
 
@@ -57,9 +57,18 @@ def test_quiet_speech_is_kept_also_after_loud_speech(transcribe, save_wav, spoke
 @pytest.mark.parametrize("flags", [[], ["--sequential"], ["--full-window"]])
 def test_a_clip_of_300_ms(transcribe, save_wav, spoken, flags):
     start = np.flatnonzero(np.abs(spoken) > 0.02)[0]
-    [transcript] = transcribe("-l", "en", *flags, save_wav(spoken[start : start + round(0.3 * SAMPLE_RATE)]))
-    assert "turn" in transcript["text"].lower()
+    clip = save_wav(spoken[start : start + round(0.3 * SAMPLE_RATE)])
+    [transcript] = transcribe("-l", "en", *flags, clip, model="base")
+    assert transcript["text"].lower().strip(".") == "turn"
     assert transcript["segments"][-1]["end"] <= transcript["duration"] == 0.3
+
+
+@pytest.mark.parametrize("model", ["tiny", "base"])
+@pytest.mark.parametrize("seconds", [1.5, 2, 3])
+def test_a_short_window_hears_a_command_without_being_redone(hearth, kitchen, model, seconds):
+    result = hearth("transcribe", "-m", model, "-l", "en", "-d", f"{seconds}s", "--timings", kitchen)
+    assert result.stdout.lower().startswith("turn on the kitchen lights")
+    assert json.loads(result.stderr.splitlines()[-1])["redone_windows"] == 0
 
 
 def test_cues_keep_to_the_speech_over_hours(hearth_binary, spoken):

@@ -89,6 +89,18 @@ void run(const graph::SelectRows& /*operation*/, const Step& step) {
   });
 }
 
+void run(const graph::Substitute& /*operation*/, const Step& step) {
+  const int width = step.output.width;
+  gather_rows(step, [&](int row, float* values) {
+    const auto [sequence, position] = (*step.output.layout)[row];
+    const std::span<const float> substitutes = step.batch.sequences[sequence].substitutes;
+    const std::size_t to_end =
+        static_cast<std::size_t>(step.output.layout->sequences()[sequence].rows - position) * width;
+    std::copy_n(to_end <= substitutes.size() ? substitutes.last(to_end).data() : step.inputs[0]->floats[row], width,
+                values);
+  });
+}
+
 void run(const graph::LayerNorm& operation, const Step& step) {
   const float* gain = step.shop.weights.floats(operation.gain).data;
   const float* bias = step.shop.weights.floats(operation.bias).data;

@@ -58,6 +58,7 @@ void run(const graph::Embed& operation, const Step& step);
 void run(const graph::AddPositions& operation, const Step& step);
 void run(const graph::Unfold& operation, const Step& step);
 void run(const graph::SelectRows& operation, const Step& step);
+void run(const graph::Substitute& operation, const Step& step);
 void run(const graph::LayerNorm& operation, const Step& step);
 void run(const graph::Activate& operation, const Step& step);
 void run(const graph::Add& operation, const Step& step);

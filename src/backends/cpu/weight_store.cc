@@ -2,12 +2,15 @@
 
 #include <format>
 
-#include "backends/cpu/packed_cache.h"
 #include "base/arithmetic.h"
+#include "base/derived_cache.h"
 
 namespace hearth::cpu {
 
 using kernels::kTile;
+
+/// Raise this with any change to how weights are packed.
+constexpr int kPackingVersion = 1;
 
 WeightStore::WeightStore(const graph::Module& module, const kernels::Kernels& kernels, ThreadPool& pool,
                          const ModelOptions& options) {
@@ -29,12 +32,12 @@ WeightStore::WeightStore(const graph::Module& module, const kernels::Kernels& ke
           node.operation);
     }
   }
+  Derived packed{"the packed weights", "weights", module.sources, std::format("{} {}", kPackingVersion, layout_),
+                 size_};
   // Floats would be as large as the checkpoint, and no quicker to read than to pack.
-  if (options.precision == Precision::f32 || module.sources.empty()) {
-    pack(kernels, pool);
-  } else {
-    load_or_pack(module, kernels, pool, options);
-  }
+  if (options.precision == Precision::f32) packed.sources.clear();
+  image_ = load_or_derive(
+      packed, [&](std::span<std::byte> image) { pack(image.data(), kernels, pool); }, pool, options.on_warning);
 }
 
 kernels::ConstRows WeightStore::floats(const graph::WeightRef& weight) const {
@@ -53,12 +56,11 @@ void WeightStore::place(const graph::WeightRef& weight, Form form, const kernels
   layout_ += std::format("{} {} {} {}\n", weight->name, weight->rows, weight->columns, size_);
 }
 
-void WeightStore::pack(const kernels::Kernels& kernels, ThreadPool& pool) {
-  image_ = Mapping::zeroed(size_);
+void WeightStore::pack(std::byte* image, const kernels::Kernels& kernels, ThreadPool& pool) const {
   std::vector<std::vector<float>> scratch(pool.size());
   pool.for_each(static_cast<int>(strips_.size()), [&](int task, int worker) {
     const auto [weight, form, first_row, offset] = strips_[task];
-    kernels::Rows rows{reinterpret_cast<float*>(image_.data() + offset), round_up(weight->columns, kTile)};
+    kernels::Rows rows{reinterpret_cast<float*>(image + offset), round_up(weight->columns, kTile)};
     if (form != Form::floats) {
       scratch[worker].assign(kTile * rows.stride, 0);
       rows.data = scratch[worker].data();
@@ -67,25 +69,9 @@ void WeightStore::pack(const kernels::Kernels& kernels, ThreadPool& pool) {
       weight->read_row(first_row + row, {rows[row], static_cast<std::size_t>(weight->columns)});
     }
     const int tiles = ceil_div(weight->columns, kTile);
-    if (form == Form::blocks) kernels.pack_weights(rows, tiles, image_.data() + offset);
-    if (form == Form::coarse_blocks) kernels.pack_coarse_weights(rows, tiles, image_.data() + offset);
+    if (form == Form::blocks) kernels.pack_weights(rows, tiles, image + offset);
+    if (form == Form::coarse_blocks) kernels.pack_coarse_weights(rows, tiles, image + offset);
   });
-}
-
-void WeightStore::load_or_pack(const graph::Module& module, const kernels::Kernels& kernels, ThreadPool& pool,
-                               const ModelOptions& options) {
-  // A read-only or full disk costs start-up time, but is no reason to refuse the work.
-  const auto with_cache = [&](std::string_view action, const auto& use) {
-    try {
-      use(PackedCache(module.sources, layout_));
-    } catch (const std::runtime_error& error) {
-      if (options.on_warning) options.on_warning(std::format("cannot {} the packed weights: {}", action, error.what()));
-    }
-  };
-  with_cache("read", [&](const PackedCache& cache) { image_ = cache.read(size_, pool).value_or(Mapping()); });
-  if (image_.size() != 0) return;
-  pack(kernels, pool);
-  with_cache("cache", [&](const PackedCache& cache) { cache.write(image_.bytes(), pool); });
 }
 
 }  // namespace hearth::cpu

@@ -38,9 +38,7 @@ class WeightStore {
     return image_.data() + offsets_.at({weight.get(), form});
   }
   void place(const graph::WeightRef& weight, Form form, const kernels::Kernels& kernels);
-  void pack(const kernels::Kernels& kernels, ThreadPool& pool);
-  void load_or_pack(const graph::Module& module, const kernels::Kernels& kernels, ThreadPool& pool,
-                    const ModelOptions& options);
+  void pack(std::byte* image, const kernels::Kernels& kernels, ThreadPool& pool) const;
 
   std::map<std::pair<const graph::Weight*, Form>, std::size_t> offsets_;
   std::vector<Strip> strips_;

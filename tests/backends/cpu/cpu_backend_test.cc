@@ -166,6 +166,17 @@ TEST_P(CpuBackendTest, ARowThatCountsAsSeveralIsAttendedToLikeItsCopies) {
   }
 }
 
+TEST_P(CpuBackendTest, SubstitutesReplaceTheLastRowsOfTheirOwnSequence) {
+  Graph graph;
+  graph.add_output(graph.add(Substitute{}, {graph.add(Features{}, {}, kWidth)}));
+  const Matrix rows = random_matrix(9, kWidth, random_);
+  const Matrix substitutes = random_matrix(2, kWidth, random_);
+  const std::array<Sequence, 2> sequences = {{{.rows = 5, .substitutes = substitutes.values}, {.rows = 4}}};
+  std::vector<float> expected = rows.values;
+  std::ranges::copy(substitutes.values, expected.begin() + 3 * kWidth);
+  EXPECT_EQ(rows_of(load({graph})->create_runner(0)->run({sequences, rows.values})[0], 0, 9).values, expected);
+}
+
 TEST_P(CpuBackendTest, TheBestLogitsAreThoseOfALinear) {
   constexpr int kTokens = 20001;
   const WeightRef weight = weight_of(random_matrix(kTokens, kWidth, random_));

@@ -1,8 +1,7 @@
-#include "backends/cpu/packed_cache.h"
-
 #include <gmock/gmock.h>
 
 #include "backends/cpu/cpu_backend.h"
+#include "base/derived_cache.h"
 #include "support/files.h"
 #include "support/weights.h"
 
@@ -71,10 +70,10 @@ TEST_F(PackedCacheTest, WarnsAndCarriesOnWhereItCannotBeWritten) {
 
 TEST_F(PackedCacheTest, IsPrunedOnceItsModelIsGone) {
   load_packs();
-  prune_packed_cache();
+  prune_derived_cache();
   EXPECT_FALSE(packed_file().empty());
   fs::remove(source_);
-  prune_packed_cache();
+  prune_derived_cache();
   EXPECT_TRUE(fs::is_empty(folder_.path() / "packed"));
 }
 
