@@ -149,13 +149,16 @@ struct Int8 {
         for (int v = 0; v < Vectors; ++v) add_products(weights[v], codes, totals[row][v]);
       }
     }
+    Floats scales[Vectors];
     for (int v = 0; v < Vectors; ++v) {
       if (Prefetch) __builtin_prefetch((&block)[1].scales + column + v * kLanes);
-      const Floats scales = load(block.scales + column + v * kLanes);
-      for (int row = 0; row < Height; ++row) {
+      scales[v] = load(block.scales + column + v * kLanes);
+    }
+    for (int row = 0; row < Height; ++row) {
+      const Floats scale = splat(rows[row].scale);
+      for (int v = 0; v < Vectors; ++v) {
         float* sum = sums[row] + column + v * kLanes;
-        const Floats product = hn::ConvertTo(kF32, widen(totals[row][v])) * scales;
-        const Floats scale = splat(rows[row].scale);
+        const Floats product = hn::ConvertTo(kF32, widen(totals[row][v])) * scales[v];
         store(Accumulate ? hn::MulAdd(product, scale, load(sum)) : product * scale, sum);
       }
     }

@@ -17,12 +17,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace hearth::kernels::HWY_NAMESPACE {
 
-/// Six rows by two vectors are 12 sums, 2 weights, a row and a product: all 16 registers. With 32, it is four vectors.
+/// Six rows by two vectors are 12 sums, 2 weights, a row and a product: all 16 registers. Where there are 32, a wider
+/// tile is no faster: its long run of scaling at the end overlaps with no products.
 constexpr int kMaxHeight = 6;
 
 template <typename Format, int Height, bool Accumulate, bool Prefetch, typename Block>
 HWY_NOINLINE void multiply_rows(const typename Format::Span* rows, const Block& block, TileRow* sums) {
-  constexpr int kVectors = std::min(kTileVectors, Height == 1 ? 8 : Height == 2 || kRegisters == 32 ? 4 : 2);
+  constexpr int kVectors = std::min(kTileVectors, Height == 1 ? 8 : Height == 2 ? 4 : 2);
   HWY_UNROLL(1)
   for (int column = 0; column < kTile; column += kVectors * kLanes) {
     Format::template multiply<Height, kVectors, Accumulate, Prefetch>(rows, block, column, sums);

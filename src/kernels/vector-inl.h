@@ -27,7 +27,6 @@ constexpr FloatTag kF32;
 constexpr hn::RebindToSigned<FloatTag> kI32;
 constexpr int kLanes = static_cast<int>(hn::MaxLanes(kF32));
 constexpr int kTileVectors = kTile / kLanes;
-constexpr int kRegisters = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 16 : 32;
 
 /// Rows whose tiles are finished together, so that their chains of dependent steps overlap.
 constexpr int kSpansAtOnce = 8;
