@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(hearth VERSION 0.1.0 LANGUAGES CXX)
+file(STRINGS src/base/version.h version REGEX "kVersion")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(hearth VERSION ${version} LANGUAGES CXX)
 
 option(HEARTH_BUILD_TESTS "Build the unit tests and benchmarks" OFF)
 
@@ -34,7 +36,6 @@ add_library(hearth::hearth ALIAS hearth_api)
 
 add_executable(hearth src/cli/main.cc)
 target_link_libraries(hearth PRIVATE hearth_cli CLI11::CLI11)
-target_compile_definitions(hearth PRIVATE HEARTH_VERSION="${PROJECT_VERSION}")
 
 if(HEARTH_BUILD_TESTS)
   enable_testing()

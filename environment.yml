@@ -17,6 +17,7 @@ dependencies:
   - ffmpeg >=9,<10 lgpl*
   - libcurl >=8,<9
   - openssl >=3,<4
+  - cpp-httplib >=0.43,<0.44
   - nlohmann_json >=3.11,<4
   - cli11 >=2.4,<3
   - pcre2 >=10.42,<11

@@ -64,10 +64,16 @@ void print_latencies(std::span<const std::string> arguments) {
   for (const std::string& path : arguments.subspan(3)) clips.push_back(read_clip(path));
 
   clips_per_second(model, options, std::span(clips).first(std::min<std::size_t>(8, clips.size())), 8);
-  const double alone = clips_per_second(model, options, clips, 1);
-  const double together = clips_per_second(model, options, clips, 8);
+  // The best of several rounds, as other load only slows them.
+  double alone = 0;
+  double together = 0;
+  for (int round = 0; round < 3; ++round) {
+    alone = std::max(alone, clips_per_second(model, options, clips, 1));
+    together = std::max(together, clips_per_second(model, options, clips, 8));
+  }
   std::cout << std::format("clips a second: {:.2f} for one caller, {:.2f} for eight ({:.2f}x)\n", alone, together,
-                           together / alone);
+                           together / alone)
+            << std::flush;
 
   std::vector<double> waits;
   for (std::size_t index = 0; index < clips.size(); index += 2)

@@ -1,8 +1,8 @@
 #include "api/devices.h"
 
 #include "backends/cpu/cpu_backend.h"
-#include "base/cpu_count.h"
 #include "base/fail.h"
+#include "base/machine.h"
 
 namespace hearth::api {
 

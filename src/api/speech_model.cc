@@ -1,22 +1,15 @@
 #include "hearth/speech_model.h"
 
 #include "api/load_whisper.h"
-#include "backends/cpu/cpu_backend.h"
+#include "api/speech_engine.h"
 #include "media/audio_file.h"
-#include "models/silero_vad.h"
 #include "speech/speech_stream.h"
 #include "speech/transcribe.h"
 
 namespace hearth {
 
-struct SpeechModel::Loaded {
-  explicit Loaded(speech::Whisper loaded) : whisper(std::move(loaded)) {}
-
-  speech::Whisper whisper;
-  speech::Scheduler scheduler{whisper};
-  /// Too small for a device or for threads: it runs on its caller's, beside the model's work.
-  std::unique_ptr<graph::Program> vad =
-      cpu::load(models::build_silero_vad(), {.precision = Precision::f32, .threads = 1});
+struct SpeechModel::Loaded : api::SpeechEngine {
+  using SpeechEngine::SpeechEngine;
 };
 
 struct Listener::State {
@@ -48,11 +41,11 @@ SpeechModel SpeechModel::load(const std::string& name, const ModelOptions& optio
 
 Transcript SpeechModel::transcribe(std::span<const float> samples, const TranscribeOptions& options) const {
   media::AudioSamples audio(samples);
-  return speech::transcribe(loaded_->scheduler, *loaded_->vad, audio, options);
+  return speech::transcribe(loaded_->scheduler, api::voice_activity_model(), audio, options);
 }
 
 Transcript SpeechModel::transcribe_file(const std::filesystem::path& path, const TranscribeOptions& options) const {
-  return speech::transcribe(loaded_->scheduler, *loaded_->vad, *media::open_audio_file(path), options);
+  return speech::transcribe(loaded_->scheduler, api::voice_activity_model(), *media::open_audio_file(path), options);
 }
 
 Listener SpeechModel::listen(const TranscribeOptions& options, const ListenOptions& live) const {
@@ -60,7 +53,7 @@ Listener SpeechModel::listen(const TranscribeOptions& options, const ListenOptio
     throw OptionError("live audio is always cut at pauses, and has no offset or duration");
   }
   return Listener(std::unique_ptr<Listener::State>(new Listener::State{
-      loaded_, {loaded_->scheduler, *loaded_->vad, options, speech::Scheduler::Priority::urgent, live}}));
+      loaded_, {loaded_->scheduler, api::voice_activity_model(), options, speech::Scheduler::Priority::urgent, live}}));
 }
 
 }  // namespace hearth

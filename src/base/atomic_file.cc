@@ -3,8 +3,10 @@
 #include <fcntl.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <random>
 
+#include "base/environment.h"
 #include "base/fail.h"
 
 namespace hearth {
@@ -25,6 +27,14 @@ void AtomicFile::write(std::span<const std::byte> bytes) { write_all(file_.get()
 void AtomicFile::commit() {
   if (::fsync(file_.get()) != 0 || std::rename(temporary_.c_str(), path_.c_str()) != 0) fail_errno(path_, "write");
   file_ = FileDescriptor();
+}
+
+FileDescriptor temporary_file(std::string_view purpose) {
+  std::string path = environment_variable("TMPDIR").value_or("/tmp") + "/hearth-XXXXXX";
+  FileDescriptor file(::mkostemp(path.data(), O_CLOEXEC));
+  if (!file) fail_errno(std::format("{} (its temporary copy {})", purpose, path), "create");
+  ::unlink(path.c_str());
+  return file;
 }
 
 void write_all(int descriptor, std::span<const std::byte> bytes, const std::filesystem::path& path) {

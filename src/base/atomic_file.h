@@ -25,6 +25,9 @@ class AtomicFile {
   FileDescriptor file_;
 };
 
+/// A file without a name in $TMPDIR. `purpose` is for the message if it cannot be made.
+FileDescriptor temporary_file(std::string_view purpose);
+
 /// Writes all of `bytes`, or fails naming `path`.
 void write_all(int descriptor, std::span<const std::byte> bytes, const std::filesystem::path& path);
 

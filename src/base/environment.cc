@@ -12,10 +12,13 @@ std::optional<std::string> environment_variable(const char* name) {
   return value;
 }
 
-std::filesystem::path user_cache_folder() {
-  if (const auto folder = environment_variable("XDG_CACHE_HOME")) return *folder;
-  if (const auto home = environment_variable("HOME")) return std::filesystem::path(*home) / ".cache";
-  fail("no cache folder: set HOME or XDG_CACHE_HOME");
+static std::filesystem::path user_folder(const char* variable, const char* under_home) {
+  if (const auto folder = environment_variable(variable)) return *folder;
+  if (const auto home = environment_variable("HOME")) return std::filesystem::path(*home) / under_home;
+  fail("no {} folder: set HOME or {}", under_home + 1, variable);
 }
+
+std::filesystem::path user_cache_folder() { return user_folder("XDG_CACHE_HOME", ".cache"); }
+std::filesystem::path user_config_folder() { return user_folder("XDG_CONFIG_HOME", ".config"); }
 
 }  // namespace hearth

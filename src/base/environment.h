@@ -11,5 +11,7 @@ std::optional<std::string> environment_variable(const char* name);
 
 /// $XDG_CACHE_HOME, else ~/.cache.
 std::filesystem::path user_cache_folder();
+/// $XDG_CONFIG_HOME, else ~/.config.
+std::filesystem::path user_config_folder();
 
 }  // namespace hearth

@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstdint>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "base/fail.h"
 #include "hearth/speech_model.h"
+#include "media/pcm_decoder.h"
 
 namespace hearth::cli {
 namespace {
@@ -30,20 +30,11 @@ Json segment_event(const Segment& segment) {
 /// Hands over whatever has arrived, without waiting for a buffer to fill.
 template <typename Take>
 void read_pcm(const Take& take) {
-  std::array<std::uint8_t, 32000> bytes{};
-  std::vector<float> samples;
-  for (std::size_t held = 0;;) {
-    const ssize_t count = ::read(STDIN_FILENO, bytes.data() + held, bytes.size() - held);
-    if (count == 0) return;
+  std::array<char, 32000> bytes{};
+  media::PcmDecoder decoder;
+  while (const ssize_t count = ::read(STDIN_FILENO, bytes.data(), bytes.size())) {
     if (count < 0) fail_errno("standard input", "read");
-    held += count;
-    samples.resize(held / 2);
-    for (std::size_t at = 0; at < samples.size(); ++at) {
-      samples[at] = static_cast<float>(static_cast<std::int16_t>(bytes[2 * at] | bytes[2 * at + 1] << 8)) / 32768;
-    }
-    take(samples);
-    bytes[0] = bytes[held - 1];
-    held %= 2;
+    take(decoder.decode({bytes.data(), static_cast<std::size_t>(count)}));
   }
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/fail.h"
+#include "base/version.h"
 #include "cli/commands.h"
 #include "cli/whisper_cli_flags.h"
 
@@ -18,7 +19,7 @@ constexpr int kStatusWrongUsage = 2;
 
 int run_command(int argc, char** argv) {
   CLI::App app("Hearth runs speech models on the hardware that you already own.", "hearth");
-  app.set_version_flag("--version", "hearth " HEARTH_VERSION);
+  app.set_version_flag("--version", std::format("hearth {}", kVersion));
   app.require_subcommand(0, 1);
   add_transcribe(app);
   add_pull(app);

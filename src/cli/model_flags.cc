@@ -16,8 +16,11 @@ ModelOptions ModelFlags::reporting(bool quiet) const {
 
 void add_model_flags(CLI::App& command, ModelFlags& flags) {
   command.option_defaults()->group("Model");
-  ModelOptions& options = flags.options;
   command.add_option("-m,--model", flags.name, "A short name, a hub id, a folder or a file")->capture_default_str();
+  add_device_flags(command, flags.options);
+}
+
+void add_device_flags(CLI::App& command, ModelOptions& options) {
   command.add_option("-t,--threads", options.threads, "0 uses every core allowed")
       ->check(CLI::NonNegativeNumber.description(""));
   CLI::Option* device = command.add_option("--device", options.device, "See 'hearth devices'")->capture_default_str();

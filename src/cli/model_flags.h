@@ -16,5 +16,7 @@ struct ModelFlags {
 };
 
 void add_model_flags(CLI::App& command, ModelFlags& flags);
+/// All of those but the name.
+void add_device_flags(CLI::App& command, ModelOptions& options);
 
 }  // namespace hearth::cli

@@ -12,10 +12,10 @@
 #include "base/atomic_file.h"
 #include "base/fail.h"
 #include "base/mapping.h"
+#include "base/text.h"
 #include "hub/digest.h"
 #include "hub/model_files.h"
 #include "hub/settings.h"
-#include "hub/text.h"
 
 namespace hearth::hub {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "base/fail.h"
 #include "base/mapping.h"
-#include "hub/text.h"
+#include "base/text.h"
 
 namespace hearth::hub {
 namespace {

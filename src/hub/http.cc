@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "hub/text.h"
+#include "base/text.h"
 
 namespace hearth::hub {
 namespace {

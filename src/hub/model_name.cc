@@ -5,7 +5,7 @@
 #include <cctype>
 
 #include "base/fail.h"
-#include "hub/text.h"
+#include "base/text.h"
 
 namespace hearth::hub {
 namespace {

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "hub/digest.h"
 #include "hub/retry.h"
-#include "hub/text.h"
 
 namespace hearth::hub {
 namespace {

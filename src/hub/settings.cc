@@ -8,7 +8,7 @@
 #include "base/environment.h"
 #include "base/fail.h"
 #include "base/mapping.h"
-#include "hub/text.h"
+#include "base/text.h"
 
 namespace hearth::hub {
 namespace {

@@ -14,7 +14,7 @@ AudioExcerpt::AudioExcerpt(AudioSource& source, double offset, double duration)
   while (samples_left_ > 0) {
     if (read(skipped) == 0) {
       const double length = offset - static_cast<double>(samples_left_) / kSampleRate;
-      fail("{}: the offset of {} s lies past its end, at {:.2f} s", source.name(), offset, length);
+      fail<OffsetPastEnd>("{}: the offset of {} s lies past its end, at {:.2f} s", source.name(), offset, length);
     }
   }
   samples_left_ = duration > 0 ? std::llround(duration * kSampleRate) : std::numeric_limits<std::int64_t>::max();

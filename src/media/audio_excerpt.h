@@ -2,9 +2,15 @@
 
 #include <cstdint>
 
+#include "hearth/error.h"
 #include "media/audio_source.h"
 
 namespace hearth::media {
+
+class OffsetPastEnd : public Error {
+ public:
+  using Error::Error;
+};
 
 /// Part of a source. It skips by decoding, which is exact and works on pipes.
 class AudioExcerpt final : public AudioSource {

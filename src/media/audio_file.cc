@@ -1,5 +1,7 @@
 #include "media/audio_file.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -32,8 +34,8 @@ Owned<AVCodecContext> open_decoder(const Demuxer& demuxer) {
 
 class AudioFile final : public AudioSource {
  public:
-  explicit AudioFile(const std::filesystem::path& path)
-      : demuxer_(path), decoder_(open_decoder(demuxer_)), resampler_(demuxer_.name()) {
+  explicit AudioFile(OpenFile file)
+      : demuxer_(std::move(file)), decoder_(open_decoder(demuxer_)), resampler_(demuxer_.name()) {
     while (seconds_ == 0 && !ended_) decode_packet();
     if (seconds_ == 0) demuxer_.fail_unreadable();
   }
@@ -116,7 +118,13 @@ class AudioFile final : public AudioSource {
 }  // namespace
 
 std::unique_ptr<AudioSource> open_audio_file(const std::filesystem::path& path) {
-  return std::make_unique<AudioFile>(path);
+  OpenFile file{FileDescriptor(), path == "-" ? "standard input" : path};
+  file.descriptor = FileDescriptor(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                               : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.descriptor) fail_errno(file.name, "open");
+  return open_audio_file(std::move(file));
 }
+
+std::unique_ptr<AudioSource> open_audio_file(OpenFile file) { return std::make_unique<AudioFile>(std::move(file)); }
 
 }  // namespace hearth::media

@@ -1,12 +1,8 @@
 #include "media/byte_input.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
-#include <cstdlib>
-
 #include "base/atomic_file.h"
-#include "base/environment.h"
 #include "base/fail.h"
 #include "media/container_header.h"
 
@@ -17,11 +13,9 @@ constexpr int kBlockSize = 1 << 16;
 
 }  // namespace
 
-ByteInput::ByteInput(const std::filesystem::path& path)
-    : name_(path == "-" ? "standard input" : path.string()),
-      file_(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+ByteInput::ByteInput(OpenFile file) : name_(file.name), file_(std::move(file.descriptor)) {
   struct stat status{};
-  if (!file_ || ::fstat(file_.get(), &status) != 0) fail_errno(name_, "open");
+  if (::fstat(file_.get(), &status) != 0) fail_errno(name_, "open");
   if (S_ISDIR(status.st_mode)) fail("{}: is a folder, not a recording", name_);
   // Standard input may be a file of which an earlier program has read a part.
   seekable_ = S_ISREG(status.st_mode) && ::lseek(file_.get(), 0, SEEK_CUR) == 0;
@@ -61,11 +55,8 @@ std::size_t ByteInput::read_fully(std::span<char> bytes) {
 }
 
 void ByteInput::move_to_temporary_file() {
-  std::string path = environment_variable("TMPDIR").value_or("/tmp") + "/hearth-XXXXXX";
-  FileDescriptor copy(::mkostemp(path.data(), O_CLOEXEC));
-  const std::string label = std::format("{} (its temporary copy {})", name_, path);
-  if (!copy) fail_errno(label, "create");
-  ::unlink(path.c_str());
+  FileDescriptor copy = temporary_file(name_);
+  const std::string label = name_ + " (its temporary copy)";
 
   size_ = 0;
   for (std::string block = head_; !block.empty(); block.resize(read_fully(block))) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,14 +8,14 @@
 
 #include "base/file_descriptor.h"
 #include "media/ffmpeg.h"
+#include "media/open_file.h"
 
 namespace hearth::media {
 
 /// A file or pipe as FFmpeg reads it. FFmpeg never sees the path, so it cannot take it for a URL or a pattern.
 class ByteInput {
  public:
-  /// "-" is standard input.
-  explicit ByteInput(const std::filesystem::path& path);
+  explicit ByteInput(OpenFile file);
   ByteInput(const ByteInput&) = delete;
   ByteInput& operator=(const ByteInput&) = delete;
 

@@ -20,10 +20,10 @@ int refuse_to_open(AVFormatContext*, AVIOContext**, const char*, int, AVDictiona
 
 }  // namespace
 
-Demuxer::Demuxer(const std::filesystem::path& path) : input_(path) {
+Demuxer::Demuxer(OpenFile file) : input_(std::move(file)) {
   static std::once_flag silenced;
   std::call_once(silenced, av_log_set_level, AV_LOG_QUIET);
-  open_container(path);
+  open_container();
 
   // Read now, because avformat_find_stream_info() fills in missing durations with estimates.
   if (is_format("flac,mp3") && format_->nb_streams > 0 && format_->streams[0]->duration > 0) {
@@ -48,9 +48,9 @@ Demuxer::Demuxer(const std::filesystem::path& path) : input_(path) {
   }
 }
 
-void Demuxer::open_container(const std::filesystem::path& path) {
+void Demuxer::open_container() {
   // Only the extension tells formats without a header apart, such as .gsm and .g722.
-  const std::string hint = "input" + path.extension().string();
+  const std::string hint = "input" + std::filesystem::path(name()).extension().string();
   probe_score_ = av_probe_input_buffer2(input_.io(), &kind_, hint.c_str(), nullptr, 0, 0);
   if (probe_score_ < 0) fail_unreadable();
   if (is_format("concat,hls,dash,imf,sdp")) fail("{}: is a playlist, not a recording", name());

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -13,7 +12,7 @@ namespace hearth::media {
 /// The packets of a file's main audio stream.
 class Demuxer {
  public:
-  explicit Demuxer(const std::filesystem::path& path);
+  explicit Demuxer(OpenFile file);
 
   const std::string& name() const { return input_.name(); }
   const AVStream& stream() const { return *stream_; }
@@ -27,7 +26,7 @@ class Demuxer {
   [[noreturn]] void fail_unreadable() const;
 
  private:
-  void open_container(const std::filesystem::path& path);
+  void open_container();
   /// `names` are FFmpeg's, with commas between them.
   bool is_format(const char* names) const;
   bool lacks_bytes() const;

@@ -49,7 +49,7 @@ void Resampler::configure(const AVFrame& frame) {
   AVChannelLayout usual{};
   av_channel_layout_default(&usual, channels);
   const bool positioned = channels > 1 && frame.ch_layout.order != AV_CHANNEL_ORDER_UNSPEC;
-  context_ = make_context(frame, positioned ? frame.ch_layout : usual, {});
+  if (channels_ == Channels::loudspeakers) context_ = make_context(frame, positioned ? frame.ch_layout : usual, {});
   // Channels that are not loudspeakers, as from an array of microphones, count equally.
   if (!context_) context_ = make_context(frame, usual, std::vector(channels, 1.0 / channels));
   if (!context_) fail("{}: cannot convert audio of {} channels at {} Hz", name_, channels, frame.sample_rate);

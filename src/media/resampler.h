@@ -12,8 +12,12 @@ namespace hearth::media {
 /// Turns decoded frames, whose rate and layout may change at any time, into mono samples at kSampleRate, from -1 to 1.
 class Resampler {
  public:
+  /// Loudspeakers are mixed by their positions where those are known, and microphones count equally.
+  enum class Channels { loudspeakers, microphones };
+
   /// `name` is the file's, for messages.
-  explicit Resampler(std::string name) : name_(std::move(name)) {}
+  explicit Resampler(std::string name, Channels channels = Channels::loudspeakers)
+      : name_(std::move(name)), channels_(channels) {}
 
   void append(const AVFrame& frame, std::vector<float>& samples);
   /// Appends what the filter still holds.
@@ -24,6 +28,7 @@ class Resampler {
   void convert(const std::uint8_t* const* planes, int count, std::vector<float>& samples);
 
   std::string name_;
+  Channels channels_;
   Owned<SwrContext> context_;
   /// Has no samples, only the rate, format and layout that `context_` expects.
   Owned<AVFrame> expected_ = own(av_frame_alloc());

@@ -2,17 +2,12 @@
 
 #include <algorithm>
 
+#include "base/embed.h"
 #include "formats/safetensors.h"
 #include "graph/passes.h"
 #include "models/weights.h"
 
-// clang-format off
-asm(".pushsection .rodata\n"
-    "hearth_silero_begin: .incbin \"" HEARTH_SILERO_WEIGHTS "\"\n"
-    "hearth_silero_end:\n"
-    ".popsection");
-// clang-format on
-extern "C" [[gnu::visibility("hidden")]] const char hearth_silero_begin[], hearth_silero_end[];
+HEARTH_EMBED(hearth_silero_weights, HEARTH_SILERO_WEIGHTS);
 
 namespace hearth::models {
 namespace {
@@ -41,7 +36,7 @@ WeightRef sum_of(const WeightRef& a, const WeightRef& b) {
 
 Module build_silero_vad() {
   const std::string file = "the built-in voice activity model";
-  const auto tensors = formats::parse_safetensors(file, {hearth_silero_begin, hearth_silero_end});
+  const auto tensors = formats::parse_safetensors(file, hearth_silero_weights());
   const auto weight = [&](const std::string& name) { return weight_of(tensors.at(name), name, file); };
   const auto linear = [&](const std::string& name) { return Linear{weight(name + ".weight"), weight(name + ".bias")}; };
 

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
+#include <numbers>
+#include <numeric>
 
 namespace hearth::speech {
 namespace {
@@ -11,6 +14,22 @@ namespace {
 /// All 52,000 tokens this far below the best could not hold a ten-thousandth of the probability.
 constexpr float kNegligible = 20;
 constexpr std::size_t kChunk = 64;
+
+/// e^x for x <= 0, within 2e-6, and 0 where that is negligible. Unlike std::exp, a loop of these becomes vector code.
+float quick_exp(float x) {
+  // Adding this leaves the nearest integer in a float's low bits.
+  constexpr float kRounding = 12582912;
+  const float power = x * std::numbers::log2e_v<float>;
+  const float rounded = power + kRounding;
+  const float rest = power - (rounded - kRounding);
+  float sum = 0;
+  for (const float coefficient :
+       {1.5403530e-4F, 1.3333558e-3F, 9.6181291e-3F, 5.5504109e-2F, 0.24022651F, 0.69314718F, 1.F}) {
+    sum = sum * rest + coefficient;
+  }
+  const std::uint32_t bits = std::bit_cast<std::uint32_t>(sum) + (std::bit_cast<std::uint32_t>(rounded) << 23);
+  return std::bit_cast<float>(x > -kNegligible ? bits : 0);
+}
 
 }  // namespace
 
@@ -26,35 +45,45 @@ float largest(std::span<const float> values) {
   return std::ranges::max(peaks);
 }
 
-Distribution::Distribution(std::span<const float> logits) {
-  const float peak = largest(logits);
-  const auto counts = [floor = peak - kNegligible](float logit) { return logit > floor; };
-  double total = 0;
-  for (std::size_t first = 0; first < logits.size(); first += kChunk) {
-    const auto chunk = logits.subspan(first, std::min(kChunk, logits.size() - first));
-    if (std::ranges::count_if(chunk, counts) == 0) continue;
-    for (std::size_t at = 0; at < chunk.size(); ++at) {
-      if (!counts(chunk[at])) continue;
-      choices_.push_back({static_cast<int>(first + at), chunk[at]});
-      total += std::exp(chunk[at] - peak);
-    }
+template <typename Visit>
+void Distribution::for_chunks_above(const float& floor, const Visit& visit) const {
+  for (std::size_t first = 0; first < logits_.size(); first += kChunk) {
+    const auto chunk = logits_.subspan(first, std::min(kChunk, logits_.size() - first));
+    int above = 0;
+    for (const float logit : chunk) above += logit > floor ? 1 : 0;
+    if (above > 0) visit(static_cast<int>(first), chunk);
   }
-  log_total_ = peak + static_cast<float>(std::log(total));
-  for (Choice& choice : choices_) choice.logprob -= log_total_;
 }
 
-std::span<const Distribution::Choice> Distribution::top(int count) {
-  const auto best = std::span(choices_).first(std::min<std::size_t>(count, choices_.size()));
-  std::ranges::partial_sort(choices_, choices_.begin() + std::ssize(best), std::greater(), &Choice::logprob);
+Distribution::Distribution(std::span<const float> logits) : logits_(logits), peak_(largest(logits)) {
+  std::array<float, kChunk> sums{};
+  for_chunks_above(peak_ - kNegligible, [&sums, peak = peak_](int /*first*/, std::span<const float> chunk) {
+    for (std::size_t at = 0; at < chunk.size(); ++at) sums[at] += quick_exp(chunk[at] - peak);
+  });
+  log_total_ = peak_ + static_cast<float>(std::log(std::accumulate(sums.begin(), sums.end(), 0.0)));
+}
+
+std::vector<Distribution::Choice> Distribution::top(int count) const {
+  std::vector<Choice> best;
+  float floor = peak_ - kNegligible;
+  for_chunks_above(floor, [&](int first, std::span<const float> chunk) {
+    for (int at = 0; at < std::ssize(chunk); ++at) {
+      if (!(chunk[at] > floor)) continue;
+      best.insert(std::ranges::upper_bound(best, chunk[at], std::greater(), &Choice::logprob), {first + at, chunk[at]});
+      if (std::ssize(best) > count) best.pop_back();
+      if (std::ssize(best) == count) floor = best.back().logprob;
+    }
+  });
+  for (Choice& choice : best) choice.logprob -= log_total_;
   return best;
 }
 
 Distribution::Choice Distribution::sample(float temperature, std::mt19937_64& random) const {
-  const float peak = std::ranges::max(choices_, {}, &Choice::logprob).logprob;
-  std::vector<float> weights;
-  weights.reserve(choices_.size());
-  for (const Choice& choice : choices_) weights.push_back(std::exp((choice.logprob - peak) / temperature));
-  return choices_[std::discrete_distribution<std::size_t>(weights.begin(), weights.end())(random)];
+  std::vector<float> weights(logits_.size());
+  std::ranges::transform(logits_, weights.begin(),
+                         [&](float logit) { return quick_exp((logit - peak_) / temperature); });
+  const int token = std::discrete_distribution<int>(weights.begin(), weights.end())(random);
+  return {token, logits_[token] - log_total_};
 }
 
 }  // namespace hearth::speech

@@ -8,8 +8,7 @@ namespace hearth::speech {
 
 float largest(std::span<const float> values);
 
-/// The softmax of some logits. It keeps only the few tokens whose probability counts, which spares 50,000
-/// exponentials at each step.
+/// The softmax of some logits. They must outlive it. Tokens of negligible probability are never chosen.
 class Distribution {
  public:
   struct Choice {
@@ -22,12 +21,17 @@ class Distribution {
   /// log(sum(exp(logits))), which is -infinity if they all are.
   float log_total() const { return log_total_; }
   /// At most `count`, likeliest first.
-  std::span<const Choice> top(int count);
+  std::vector<Choice> top(int count) const;
   /// Draws at a temperature of at most 1. The choice's logprob is that at temperature 1.
   Choice sample(float temperature, std::mt19937_64& random) const;
 
  private:
-  std::vector<Choice> choices_;
+  /// `visit` may raise the floor.
+  template <typename Visit>
+  void for_chunks_above(const float& floor, const Visit& visit) const;
+
+  std::span<const float> logits_;
+  float peak_;
   float log_total_;
 };
 

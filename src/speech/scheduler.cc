@@ -5,6 +5,7 @@
 #include <mutex>
 #include <thread>
 
+#include "base/right_of_way.h"
 #include "hearth/error.h"
 #include "models/whisper.h"
 
@@ -12,13 +13,9 @@ namespace hearth::speech {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 
 /// Each window in a batch holds a context, and past this the contexts outweigh the weights in a step's reading.
 constexpr std::size_t kMaxBatch = 8;
-/// An unending stream of urgent work still leaves long recordings a fifth of the time.
-constexpr auto kLongestPause = 2s;
-constexpr auto kTurnAfterPause = 500ms;
 
 struct Task {
   WindowJob job;
@@ -44,9 +41,9 @@ struct Task {
 /// A thread that batches the windows of one priority, with working memory of its own so that it can pause anywhere.
 class Scheduler::Lane {
  public:
-  Lane(const Whisper& whisper, Lane* ahead)
+  Lane(const Whisper& whisper, Priority priority)
       : program_(*whisper.program),
-        ahead_(ahead),
+        priority_(priority),
         encoder_(program_.create_runner(models::kWhisperEncoder)),
         decoder_(program_.create_runner(models::kWhisperDecoder)),
         aligner_(whisper.has_aligner ? program_.create_runner(models::kWhisperAligner) : nullptr),
@@ -56,7 +53,7 @@ class Scheduler::Lane {
     std::stop_source stop;
     const std::scoped_lock lock(mutex_);
     waiting_.push_back({std::move(job), stop.get_token()});
-    busy_ = true;
+    if (priority_ == Priority::urgent && !urgent_) urgent_.emplace();
     changed_.notify_all();
     return {waiting_.back().promise.get_future(), std::move(stop)};
   }
@@ -74,8 +71,7 @@ class Scheduler::Lane {
   bool admit(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     if (active_.empty() && waiting_.empty()) {
-      busy_ = false;
-      changed_.notify_all();
+      urgent_.reset();
       changed_.wait(lock, stop, [this] { return !waiting_.empty(); });
     }
     while (!waiting_.empty() && active_.size() < kMaxBatch) active_.splice(active_.end(), waiting_, waiting_.begin());
@@ -139,20 +135,16 @@ class Scheduler::Lane {
   }
 
   void give_way() {
-    if (ahead_ == nullptr || !ahead_->busy_ || Clock::now() < turn_ends_) return;
-    std::unique_lock lock(ahead_->mutex_);
-    if (!ahead_->changed_.wait_for(lock, kLongestPause, [this] { return !ahead_->busy_; })) {
-      turn_ends_ = Clock::now() + kTurnAfterPause;
-    }
+    if (priority_ == Priority::bulk) bulk_.give_way();
   }
 
   const graph::Program& program_;
-  Lane* ahead_;
+  Priority priority_;
 
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::list<Task> waiting_;
-  std::atomic<bool> busy_ = false;
+  std::optional<UrgentWork> urgent_;
 
   // The lane's own thread alone uses these.
   std::list<Task> active_;
@@ -161,7 +153,7 @@ class Scheduler::Lane {
   std::unique_ptr<graph::Runner> decoder_;
   std::unique_ptr<graph::Runner> aligner_;
   DecoderInput input_;
-  Clock::time_point turn_ends_;
+  BulkWork bulk_;
 
   std::jthread thread_;
 };
@@ -176,8 +168,8 @@ WindowResult PendingWindow::get(const std::function<bool()>& should_cancel) {
 
 Scheduler::Scheduler(const Whisper& whisper)
     : whisper_(whisper),
-      urgent_(std::make_unique<Lane>(whisper, nullptr)),
-      bulk_(std::make_unique<Lane>(whisper, urgent_.get())) {}
+      urgent_(std::make_unique<Lane>(whisper, Priority::urgent)),
+      bulk_(std::make_unique<Lane>(whisper, Priority::bulk)) {}
 
 Scheduler::~Scheduler() = default;
 

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "speech/languages.h"
 #include "speech/text.h"
 
@@ -22,13 +23,6 @@ std::string clock_time(double seconds, char decimal_mark) {
   const std::int64_t time = milliseconds(seconds);
   return std::format("{:02}:{:02}:{:02}{}{:03}", time / 3'600'000, time / 60'000 % 60, time / 1000 % 60, decimal_mark,
                      time % 1000);
-}
-
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
 }
 
 std::vector<Cue> one_line_cues(const Transcript& transcript, CueLayout layout) {
@@ -50,41 +44,6 @@ double json_number(float value) {
   double number = 0;
   std::from_chars(digits.data(), digits.data() + digits.size(), number);
   return number;
-}
-
-Json to_json(const Transcript& transcript, const FormatOptions& options) {
-  Json segments = Json::array();
-  Json words = Json::array();
-  for (const Segment& segment : transcript.segments) {
-    segments.push_back({{"id", segments.size()},
-                        {"seek", segment.seek},
-                        {"start", json_time(segment.start)},
-                        {"end", json_time(segment.end)},
-                        {"text", segment.text},
-                        {"tokens", segment.tokens},
-                        {"temperature", json_number(segment.temperature)},
-                        {"avg_logprob", json_number(segment.avg_logprob)},
-                        {"compression_ratio", json_number(segment.compression_ratio)},
-                        {"no_speech_prob", json_number(segment.no_speech_prob)}});
-    for (const Word& word : segment.words) {
-      words.push_back({{"word", trimmed(word.text)},
-                       {"start", json_time(word.start)},
-                       {"end", json_time(word.end)},
-                       {"probability", json_number(word.probability)}});
-    }
-  }
-
-  const std::optional<int> language = find_language(transcript.language);
-  Json object;
-  if (options.file) object["file"] = valid_utf8(*options.file);
-  object["task"] = transcript.translated ? "translate" : "transcribe";
-  object["language"] = language ? languages()[*language].name : "";
-  object["language_probability"] = json_number(transcript.language_probability);
-  object["duration"] = json_time(transcript.duration);
-  object["text"] = transcript.text;
-  object["segments"] = std::move(segments);
-  if (options.words) object["words"] = std::move(words);
-  return object;
 }
 
 std::string to_srt(const Transcript& transcript, const CueLayout& layout) {
@@ -142,14 +101,49 @@ std::string to_lrc(const Transcript& transcript, const CueLayout& layout) {
 
 }  // namespace
 
+Json verbose_json(const Transcript& transcript, const FormatOptions& options) {
+  Json segments = Json::array();
+  Json words = Json::array();
+  for (const Segment& segment : transcript.segments) {
+    segments.push_back({{"id", segments.size()},
+                        {"seek", segment.seek},
+                        {"start", json_time(segment.start)},
+                        {"end", json_time(segment.end)},
+                        {"text", segment.text},
+                        {"tokens", segment.tokens},
+                        {"temperature", json_number(segment.temperature)},
+                        {"avg_logprob", json_number(segment.avg_logprob)},
+                        {"compression_ratio", json_number(segment.compression_ratio)},
+                        {"no_speech_prob", json_number(segment.no_speech_prob)}});
+    for (const Word& word : segment.words) {
+      words.push_back({{"word", trimmed(word.text)},
+                       {"start", json_time(word.start)},
+                       {"end", json_time(word.end)},
+                       {"probability", json_number(word.probability)}});
+    }
+  }
+
+  const std::optional<int> language = find_language(transcript.language);
+  Json object;
+  if (options.file) object["file"] = valid_utf8(*options.file);
+  object["task"] = transcript.translated ? "translate" : "transcribe";
+  object["language"] = language ? languages()[*language].name : "";
+  object["language_probability"] = json_number(transcript.language_probability);
+  object["duration"] = json_time(transcript.duration);
+  object["text"] = transcript.text;
+  object["segments"] = std::move(segments);
+  if (options.words) object["words"] = std::move(words);
+  return object;
+}
+
 std::string format_transcript(const Transcript& transcript, Format format, const FormatOptions& options) {
   switch (format) {
     case Format::text:
       return to_text(transcript, options.layout);
     case Format::json:
-      return to_json(transcript, options).dump(2) + '\n';
+      return verbose_json(transcript, options).dump(2) + '\n';
     case Format::jsonl:
-      return to_json(transcript, options).dump() + '\n';
+      return verbose_json(transcript, options).dump() + '\n';
     case Format::srt:
       return to_srt(transcript, options.layout);
     case Format::vtt:

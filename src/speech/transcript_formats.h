@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,7 +38,10 @@ struct FormatOptions {
   std::optional<std::string> file;
 };
 
-/// A whole document in valid UTF-8. JSON is OpenAI's verbose_json object, and JSON Lines is the same on one line.
+/// OpenAI's object of that name.
+nlohmann::ordered_json verbose_json(const Transcript& transcript, const FormatOptions& options);
+
+/// A whole document in valid UTF-8. JSON is verbose_json(), and JSON Lines is the same on one line.
 std::string format_transcript(const Transcript& transcript, Format format, const FormatOptions& options = {});
 
 }  // namespace hearth::speech

@@ -55,7 +55,7 @@ class Machine:
         self.log = folder / "log"
         self.variables = {"PATH": self.bin, "LOG": self.log, "FAKES": folder / "fakes"}
         shutil.copytree(ROOT / "scripts", self.checkout / "scripts")
-        for name in ["cmake", "include", "src"]:
+        for name in ["cmake", "include", "src", "web"]:
             (self.checkout / name).mkdir()
         for name in ["run", "environment.yml", "CMakeLists.txt", "CMakePresets.json"]:
             shutil.copy(ROOT / name, self.checkout)

@@ -23,12 +23,13 @@ Hypothesis run(SearchSettings settings, const Model& model) {
   settings.input_length = 3;
   Search search(settings);
   while (!search.live().empty()) {
+    std::vector<std::vector<float>> rows;
     std::vector<Distribution> next;
     std::set<int> newest_slots;
     for (const Hypothesis& hypothesis : search.live()) {
       EXPECT_EQ(hypothesis.slots.size(), 3 + hypothesis.tokens.size());
       EXPECT_TRUE(newest_slots.insert(hypothesis.slots.back()).second);
-      std::vector<float> logits = model(hypothesis.tokens);
+      std::vector<float>& logits = rows.emplace_back(model(hypothesis.tokens));
       for (float& logit : logits) logit = std::log(logit);
       next.emplace_back(logits);
     }

@@ -3,7 +3,7 @@
 #include "backends/cpu/context.h"
 #include "backends/cpu/runner.h"
 #include "backends/cpu/weight_store.h"
-#include "base/cpu_count.h"
+#include "base/machine.h"
 #include "kernels/instruction_set.h"
 
 namespace hearth::cpu {

@@ -1,4 +1,4 @@
-#include "base/cpu_count.h"
+#include "base/machine.h"
 
 #include <gtest/gtest.h>
 #include <sched.h>

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace hearth::hub {
+namespace hearth {
 
 inline std::string lower_case(std::string_view text) {
   std::string lower(text);
@@ -18,8 +18,15 @@ inline std::string trim(std::string_view text, std::string_view unwanted = " \t\
   return std::string(text.substr(0, text.find_last_not_of(unwanted) + 1));
 }
 
+inline std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
 inline bool is_hex(std::string_view text, std::size_t digits) {
   return text.size() == digits && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
-}  // namespace hearth::hub
+}  // namespace hearth

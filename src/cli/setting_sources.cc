@@ -1,0 +1,85 @@
+#include "cli/setting_sources.h"
+
+#include <fstream>
+#include <set>
+#include <sstream>
+
+#include "base/environment.h"
+#include "base/fail.h"
+#include "base/text.h"
+#include "speech/text.h"
+
+namespace hearth::cli {
+namespace {
+
+void apply(CLI::Option& option, const std::vector<std::string>& values, std::string_view source) try {
+  if (option.count() > 0) return;
+  option.add_result(values);
+  option.run_callback();
+} catch (const CLI::Error& error) {
+  fail<OptionError>("{}: {}", source, error.what());
+}
+
+/// With "\n" for every line end, and no byte order mark.
+std::string read_text(const std::filesystem::path& path) {
+  std::ifstream file(path);
+  std::ostringstream content;
+  if (!file || std::filesystem::is_directory(path)) {
+    fail<OptionError>("{}: cannot read: {}", path.string(), std::generic_category().message(file ? EISDIR : errno));
+  }
+  content << file.rdbuf();
+  std::string text = replaced(replaced(content.str(), "\r\n", "\n"), "\r", "\n");
+  if (speech::valid_utf8(text) != text || text.find('\0') != std::string::npos) {
+    fail<OptionError>("{}: is not UTF-8 text: save it as UTF-8", path.string());
+  }
+  return replaced(text, "\xEF\xBB\xBF", "");
+}
+
+}  // namespace
+
+void apply_environment(CLI::App& command) {
+  for (CLI::Option* option : command.get_options()) {
+    if (!option->get_configurable()) continue;
+    std::string name = "HEARTH_" + replaced(option->get_single_name(), "-", "_");
+    for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
+    const std::optional<std::string> value = environment_variable(name.c_str());
+    if (!value) continue;
+    std::vector<std::string> values = {*value};
+    if (option->get_items_expected_max() > 1) values = CLI::detail::split(*value, ',');
+    for (std::string& each : values) each = trim(each);
+    apply(*option, values, name);
+  }
+}
+
+void apply_settings_file(CLI::App& command, const std::filesystem::path& path) {
+  std::istringstream text(read_text(path));
+  std::vector<CLI::ConfigItem> items;
+  try {
+    items = CLI::ConfigTOML().from_config(text);
+  } catch (const std::exception& error) {
+    fail<OptionError>("{}: {}", path.string(), error.what());
+  }
+  std::set<const CLI::Option*> seen;
+  for (const CLI::ConfigItem& item : items) {
+    if (!item.parents.empty())
+      fail<OptionError>("{}: has a section [{}], but takes none", path.string(), item.parents[0]);
+    CLI::Option* option = command.get_option_no_throw("--" + replaced(lower_case(item.name), "_", "-"));
+    if (option == nullptr || !option->get_configurable())
+      fail<OptionError>("{}: there is no setting '{}'", path.string(), item.name);
+    if (!seen.insert(option).second) fail<OptionError>("{}: sets '{}' twice", path.string(), item.name);
+    // The parser's mark for an empty list.
+    if (item.inputs != std::vector<std::string>{"{}"}) apply(*option, item.inputs, path.string());
+  }
+}
+
+std::vector<std::string> read_names(const std::filesystem::path& path) {
+  std::vector<std::string> names;
+  std::istringstream text(read_text(path));
+  for (std::string line; std::getline(text, line);) {
+    line = trim(line);
+    if (!line.empty() && !line.starts_with('#')) names.push_back(line);
+  }
+  return names;
+}
+
+}  // namespace hearth::cli
