@@ -114,14 +114,13 @@ void WindowJob::take_language(std::span<const float> logits) {
 
 void WindowJob::start_search() {
   phase_ = Phase::search;
-  result_.temperature =
-      std::min(1.F, options_.temperature + static_cast<float>(attempt_) * options_.temperature_increment);
+  temperature_ = std::min(1.F, options_.temperature + static_cast<float>(attempt_) * options_.temperature_increment);
   const int input_length = static_cast<int>(input_.size());
   // The last token is never fed, so it needs no position.
   const int room = whisper_.config.decoder.positions - input_length + static_cast<int>(window_.prefix.size()) + 1;
   SearchSettings settings{
-      .width = result_.temperature > 0 ? options_.best_of : options_.beam_size,
-      .temperature = result_.temperature,
+      .width = temperature_ > 0 ? options_.best_of : options_.beam_size,
+      .temperature = temperature_,
       .max_tokens = std::min(room, shortened_ ? most_tokens_in(audio_frames()) : kMaxNewTokens),
       .end_of_text = whisper_.special.end_of_text,
       .input_length = input_length,
@@ -148,11 +147,11 @@ void WindowJob::advance_search(const graph::Output& logits) {
 }
 
 void WindowJob::judge(const Hypothesis& best) {
-  result_.avg_logprob = best.average_logprob();
-  result_.compression_ratio = compression_ratio(trimmed(whisper_.text_of(best.tokens)));
-  const bool unsure = result_.avg_logprob < options_.logprob_threshold;
-  const bool loops = result_.compression_ratio > options_.compression_ratio_threshold;
-  if (shortened_ && (unsure || loops || !best.ended)) {
+  Attempt attempt{best.tokens, temperature_, best.average_logprob(),
+                  compression_ratio(trimmed(whisper_.text_of(best.tokens)))};
+  const bool unsure = attempt.avg_logprob < options_.logprob_threshold;
+  const bool doubtful = unsure || loops(attempt);
+  if (shortened_ && (doubtful || !best.ended)) {
     result_.redone_in_full = true;
     need_ = Need::encoder;
     return;
@@ -163,16 +162,26 @@ void WindowJob::judge(const Hypothesis& best) {
     need_ = Need::nothing;
     return;
   }
+  if (replaces_kept(attempt)) kept_ = std::move(attempt);
   constexpr float kHottest = 1.0001F;
-  const bool can_retry =
-      options_.temperature_increment > 0 && result_.temperature + options_.temperature_increment < kHottest;
-  if (can_retry && (unsure || loops)) {
-    ++attempt_;
-    start_search();
-    return;
-  }
-  result_.tokens = best.tokens;
-  result_.segmentation = segment_tokens(best.tokens, audio_frames(), whisper_.special, window_.prefix.size());
+  const bool can_retry = options_.temperature_increment > 0 && temperature_ + options_.temperature_increment < kHottest;
+  if (!doubtful || !can_retry) return accept(std::move(*kept_));
+  ++attempt_;
+  start_search();
+}
+
+/// In Whisper's own walk the last attempt stands. Where all were doubtful that is the hottest, and often babble.
+bool WindowJob::replaces_kept(const Attempt& attempt) const {
+  if (!kept_ || options_.windowing != Windowing::speech) return true;
+  return std::pair(!loops(attempt), attempt.avg_logprob) > std::pair(!loops(*kept_), kept_->avg_logprob);
+}
+
+void WindowJob::accept(Attempt attempt) {
+  result_.temperature = attempt.temperature;
+  result_.avg_logprob = attempt.avg_logprob;
+  result_.compression_ratio = attempt.compression_ratio;
+  result_.tokens = std::move(attempt.tokens);
+  result_.segmentation = segment_tokens(result_.tokens, audio_frames(), whisper_.special, window_.prefix.size());
   need_ = options_.word_timestamps ? Need::aligner : Need::nothing;
 }
 

@@ -69,12 +69,22 @@ class WindowJob {
  private:
   enum class Phase { detection, prefill, search };
 
+  struct Attempt {
+    std::vector<int> tokens;
+    float temperature = 0;
+    float avg_logprob = 0;
+    float compression_ratio = 0;
+  };
+
   int audio_frames() const { return static_cast<int>(window_.features.size()) / whisper_.config.mel_bands; }
   void prepare_prefill();
   void take_language(std::span<const float> logits);
   void start_search();
   void advance_search(const graph::Output& logits);
   void judge(const Hypothesis& best);
+  bool loops(const Attempt& attempt) const { return attempt.compression_ratio > options_.compression_ratio_threshold; }
+  bool replaces_kept(const Attempt& attempt) const;
+  void accept(Attempt attempt);
 
   const Whisper& whisper_;
   Window window_;
@@ -92,6 +102,8 @@ class WindowJob {
   std::vector<float> first_logits_;
   int first_selected_row_ = 0;
   int attempt_ = 0;
+  float temperature_ = 0;
+  std::optional<Attempt> kept_;
   std::optional<Search> search_;
   WindowResult result_;
 };

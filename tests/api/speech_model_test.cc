@@ -105,6 +105,17 @@ TEST(SpeechModel, AShortCallOvertakesALongOne) {
   EXPECT_THROW(long_call.get(), Cancelled);
 }
 
+TEST(SpeechModel, WhereEveryAttemptIsDoubtfulTheLikeliestStands) {
+  TranscribeOptions options{.language = "en", .temperature_increment = 0, .logprob_threshold = 0};
+  const Segment greedy = tiny().transcribe(spoken(), options).segments.at(0);
+  options.temperature_increment = 0.5;
+  const Segment kept = tiny().transcribe(spoken(), options).segments.at(0);
+  EXPECT_GE(kept.avg_logprob, greedy.avg_logprob);
+  EXPECT_LT(kept.temperature, 1);
+  options.windowing = Windowing::full;
+  EXPECT_EQ(tiny().transcribe(spoken(), options).segments.at(0).temperature, 1);
+}
+
 TEST(SpeechModel, NoOptionsOverrunTheDecodersPositions) {
   // Hot sampling with no timestamps rambles up to the limit, after the longest prompt there can be.
   TranscribeOptions options{
