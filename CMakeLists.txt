@@ -11,6 +11,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Each layer is one translation unit. Most of a file's time goes on library templates, which it then shares.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each layer as a whole")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
@@ -30,8 +33,14 @@ hearth_layer(media USES base LINKS PkgConfig::ffmpeg)
 hearth_layer(speech USES models media LINKS nlohmann_json::nlohmann_json PkgConfig::utf8proc ZLIB::ZLIB)
 hearth_layer(hub USES base LINKS nlohmann_json::nlohmann_json CURL::libcurl OpenSSL::Crypto)
 hearth_layer(api USES speech hub backends/cpu)
-hearth_layer(cli USES api LINKS CLI11::CLI11 nlohmann_json::nlohmann_json)
+hearth_layer(serve USES api LINKS nlohmann_json::nlohmann_json OpenSSL::Crypto resolv)
+hearth_layer(cli USES serve LINKS CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 include(cmake/SileroVad.cmake)
+include(cmake/WebPage.cmake)
+target_include_directories(hearth_serve SYSTEM PUBLIC ${HTTPLIB_INCLUDE_DIR})
+# These configure a library's header with macros.
+set_source_files_properties(src/kernels/instruction_set.cc src/serve/net/http_connection.cc
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(hearth::hearth ALIAS hearth_api)
 
 add_executable(hearth src/cli/main.cc)

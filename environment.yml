@@ -20,6 +20,7 @@ dependencies:
   - cpp-httplib >=0.43,<0.44
   - nlohmann_json >=3.11,<4
   - cli11 >=2.4,<3
+  - tomlplusplus >=3.3,<4
   - pcre2 >=10.42,<11
   - libutf8proc >=2.9,<3
   - xxhash >=0.8,<0.9

@@ -4,6 +4,7 @@ Takes a job as JSON, and prints a line of JSON for each clip. The times leave ou
 """
 
 import json
+import os
 import statistics
 import sys
 import time
@@ -28,10 +29,16 @@ def faster_whisper(job: dict[str, Any]) -> Transcriber:
     return transcribe
 
 
+def openvino_settings(job: dict[str, Any]) -> dict[str, Any]:
+    # Held to AVX2, it would still choose bf16, for which it then has no kernels.
+    precision = {"INFERENCE_PRECISION_HINT": "f32"} if "ONEDNN_MAX_CPU_ISA" in os.environ else {}
+    return {"INFERENCE_NUM_THREADS": job["threads"], **precision}
+
+
 def openvino_genai(job: dict[str, Any]) -> Transcriber:
     from openvino_genai import WhisperPipeline
 
-    pipeline = WhisperPipeline(job["models"] + "/openvino", "CPU", INFERENCE_NUM_THREADS=job["threads"])
+    pipeline = WhisperPipeline(job["models"] + "/openvino", "CPU", **openvino_settings(job))
 
     def transcribe(audio: Any, language: str) -> str:
         settings = {"language": f"<|{language}|>", "task": "transcribe", "num_beams": job["beam_size"]}
@@ -44,7 +51,7 @@ def time_openvino_encoder(job: dict[str, Any]) -> float:
     from openvino import Core
 
     path = job["models"] + "/openvino/openvino_encoder_model.xml"
-    encoder = Core().compile_model(path, "CPU", {"INFERENCE_NUM_THREADS": job["threads"]})
+    encoder = Core().compile_model(path, "CPU", openvino_settings(job))
     mel = np.random.default_rng(0).uniform(-1, 1, (1, job["bands"], 3000)).astype(np.float32)
     times = []
     for _ in range(1 + job["repeats"]):

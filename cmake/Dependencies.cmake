@@ -5,6 +5,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+find_package(tomlplusplus 3.3 REQUIRED)
 find_package(ZLIB REQUIRED)
 # Only the header: its CMake package would switch on TLS and compression, which a proxy does better.
 find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)

@@ -5,13 +5,14 @@
 function(hearth_layer folder)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LINKS")
   string(REPLACE "/" "_" name ${folder})
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cc ${PROJECT_SOURCE_DIR}/src/${folder}/*.h)
+  set(path ${PROJECT_SOURCE_DIR}/src/${folder})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${path}/*.cc ${path}/*.h)
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
 
   set(root ${PROJECT_BINARY_DIR}/layers/${name})
   cmake_path(GET folder PARENT_PATH parent)
   file(MAKE_DIRECTORY ${root}/${parent})
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${folder} ${root}/${folder} SYMBOLIC)
+  file(CREATE_LINK ${path} ${root}/${folder} SYMBOLIC)
 
   list(TRANSFORM layer_USES REPLACE "/" "_")
   list(TRANSFORM layer_USES PREPEND hearth_)

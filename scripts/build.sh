@@ -22,7 +22,7 @@ configure_and_compile() {
 # Whether nothing that goes into the program has changed since the last good build began. Ninja would take several
 # times as long to say so, because it also looks at every system header.
 program_is_current() {
-  local inputs=("$root"/{CMakeLists.txt,CMakePresets.json,cmake,include,src} "$environments/build/.stamp")
+  local inputs=("$root"/{CMakeLists.txt,CMakePresets.json,cmake,include,src,web} "$environments/build/.stamp")
   [[ -x $build_folder/bin/hearth && -f $build_folder/.built ]] && is_current build "$root/environment.yml" &&
     [[ -z $(find "${inputs[@]}" -newer "$build_folder/.built" -print -quit) ]]
 }

@@ -5,7 +5,7 @@ find_package(rapidcheck REQUIRED)
 add_compile_options(-O1)
 
 # One program per layer, from the *_test.cc files of the folder that mirrors it.
-foreach(folder base kernels graph backends/cpu formats media speech hub api cli)
+foreach(folder base kernels graph backends/cpu formats media speech hub api serve cli)
   string(REPLACE "/" "_" name ${folder})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
   if(NOT sources)

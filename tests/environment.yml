@@ -1,4 +1,4 @@
-# The references that Hearth is tested against, and the Python linters. ./check installs it on first use.
+# The references and clients that Hearth is tested against, and the Python linters. ./check installs it on first use.
 name: hearth-tests
 channels:
   - conda-forge
@@ -12,3 +12,19 @@ dependencies:
   - ruff >=0.12,<1
   - mypy >=1.15,<3
   - jiwer >=3,<5
+  # The server's clients.
+  - curl >=8,<9
+  - websockets >=15,<18
+  - zeroconf >=0.140,<1
+  - prometheus_client >=0.20,<1
+  - selenium >=4.30,<5
+  - firefox >=140
+  - geckodriver >=0.36,<1
+  # Firefox's package does not bring these.
+  - gtk3 >=3.24,<4
+  - alsa-lib >=1.2,<2
+  - dbus >=1.13,<2
+  - pip >=24,<27
+  - pip:
+      - openai>=3.3,<4
+      - wyoming>=1.9,<2

@@ -15,6 +15,9 @@ struct DownloadProgress {
   std::string file;
   std::uint64_t bytes_done = 0;
   std::uint64_t bytes_total = 0;
+  /// Which of the model's files this is, from 1.
+  int file_number = 1;
+  int file_count = 1;
 };
 
 struct ModelOptions {

@@ -1,5 +1,7 @@
 #include "cli/setting_sources.h"
 
+#include <toml++/toml.h>
+
 #include <fstream>
 #include <set>
 #include <sstream>
@@ -35,6 +37,19 @@ std::string read_text(const std::filesystem::path& path) {
   return replaced(text, "\xEF\xBB\xBF", "");
 }
 
+toml::table read_toml(const std::filesystem::path& path) try {
+  return toml::parse(read_text(path));
+} catch (const toml::parse_error& error) {
+  fail<OptionError>("{}: line {} is not TOML: {}", path.string(), error.source().begin.line, error.description());
+}
+
+std::string as_argument(const toml::node& value, std::string_view source) {
+  if (const auto* text = value.as_string()) return text->get();
+  if (const auto* number = value.as_integer()) return std::to_string(number->get());
+  if (const auto* flag = value.as_boolean()) return flag->get() ? "true" : "false";
+  fail<OptionError>("{}: a value must be text, a whole number, true or false", source);
+}
+
 }  // namespace
 
 void apply_environment(CLI::App& command) {
@@ -52,23 +67,23 @@ void apply_environment(CLI::App& command) {
 }
 
 void apply_settings_file(CLI::App& command, const std::filesystem::path& path) {
-  std::istringstream text(read_text(path));
-  std::vector<CLI::ConfigItem> items;
-  try {
-    items = CLI::ConfigTOML().from_config(text);
-  } catch (const std::exception& error) {
-    fail<OptionError>("{}: {}", path.string(), error.what());
-  }
+  const toml::table settings = read_toml(path);
   std::set<const CLI::Option*> seen;
-  for (const CLI::ConfigItem& item : items) {
-    if (!item.parents.empty())
-      fail<OptionError>("{}: has a section [{}], but takes none", path.string(), item.parents[0]);
-    CLI::Option* option = command.get_option_no_throw("--" + replaced(lower_case(item.name), "_", "-"));
-    if (option == nullptr || !option->get_configurable())
-      fail<OptionError>("{}: there is no setting '{}'", path.string(), item.name);
-    if (!seen.insert(option).second) fail<OptionError>("{}: sets '{}' twice", path.string(), item.name);
-    // The parser's mark for an empty list.
-    if (item.inputs != std::vector<std::string>{"{}"}) apply(*option, item.inputs, path.string());
+  for (const auto& [key, value] : settings) {
+    const std::string source = std::format("{}: line {}", path.string(), value.source().begin.line);
+    if (value.is_table()) fail<OptionError>("{}: has a section [{}], but takes none", source, key.str());
+    CLI::Option* option = command.get_option_no_throw("--" + replaced(lower_case(key), "_", "-"));
+    if (option == nullptr || !option->get_configurable()) {
+      fail<OptionError>("{}: there is no setting '{}'", source, key.str());
+    }
+    if (!seen.insert(option).second) fail<OptionError>("{}: sets '{}' twice", source, key.str());
+    std::vector<std::string> values;
+    if (const toml::array* list = value.as_array()) {
+      for (const toml::node& item : *list) values.push_back(as_argument(item, source));
+    } else {
+      values.push_back(as_argument(value, source));
+    }
+    if (!values.empty()) apply(*option, values, source);
   }
 }
 

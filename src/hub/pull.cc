@@ -49,10 +49,11 @@ class Transfer {
   }
 
   fs::path fetch_whisper_folder() {
-    if (remote_.files().contains(kConfigFile)) require_whisper(model_, fetch(kConfigFile));
     const ModelFiles files =
         whisper_files({.has = [&](const std::string& name) { return remote_.files().contains(name); },
                        .open = [&](const std::string& name) { return fetch(name); }});
+    file_count_ = std::ssize(files.names);
+    if (remote_.files().contains(kConfigFile)) require_whisper(model_, fetch(kConfigFile));
     if (files.missing) fail("{} has no {}{}", model_.repository, *files.missing, ggml_hint());
     for (const std::string& name : files.names) fetch(name);
     return snapshot_;
@@ -78,7 +79,11 @@ class Transfer {
       // If the download fails, a copy known to be damaged must not go on looking ready.
       fs::remove(blob);
       fs::remove(path);
-      download(remote_, file, blob, on_download_);
+      download(remote_, file, blob, [this](DownloadProgress progress) {
+        progress.file_number = std::ssize(fetched_);
+        progress.file_count = std::max(file_count_, progress.file_number);
+        if (on_download_) on_download_(progress);
+      });
     }
     cache_.link(path, file.digest);
     return path;
@@ -90,6 +95,7 @@ class Transfer {
   RemoteRepository remote_;
   fs::path snapshot_;
   std::set<std::string> fetched_;
+  int file_count_ = 1;
 };
 
 }  // namespace

@@ -62,6 +62,12 @@ std::vector<float> PcmDecoder::decode(std::string_view bytes, const PcmFormat& f
   return samples;
 }
 
+void PcmDecoder::decode_in_pieces(std::string_view bytes, const PcmFormat& format,
+                                  const std::function<void(std::span<const float>)>& take) {
+  constexpr std::size_t kPieceBytes = 32 << 10;
+  for (std::size_t at = 0; at < bytes.size(); at += kPieceBytes) take(decode(bytes.substr(at, kPieceBytes), format));
+}
+
 std::vector<float> PcmDecoder::flush() {
   std::vector<float> samples;
   state_->resampler.flush(samples);

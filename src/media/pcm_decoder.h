@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,9 @@ class PcmDecoder {
   ~PcmDecoder();
 
   std::vector<float> decode(std::string_view bytes, const PcmFormat& format = {});
+  /// For bytes that may hold hours, which as samples all at once would be large.
+  void decode_in_pieces(std::string_view bytes, const PcmFormat& format,
+                        const std::function<void(std::span<const float>)>& take);
   /// What the resampler still holds. The next bytes start a new stream.
   std::vector<float> flush();
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string>
 
+#include "base/fail.h"
+
 namespace hearth::speech {
 namespace {
 
@@ -52,6 +54,10 @@ std::optional<int> find_language(std::string_view code_or_name) {
       kLanguages, [&](const Language& language) { return key == language.code || key == language.name; });
   if (found == std::end(kLanguages)) return std::nullopt;
   return static_cast<int>(found - kLanguages);
+}
+
+void check_language(std::string_view option) {
+  if (!option.empty() && option != "auto" && !find_language(option)) fail<OptionError>("unknown language '{}'", option);
 }
 
 }  // namespace hearth::speech

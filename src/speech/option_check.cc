@@ -49,8 +49,8 @@ std::optional<int> chosen_language(const TranscribeOptions& options, const Speci
   if (options.language.empty() || options.language == "auto") {
     return special.multilingual ? std::nullopt : std::optional(kEnglish);
   }
+  check_language(options.language);
   const std::optional<int> language = find_language(options.language);
-  if (!language) fail<OptionError>("unknown language '{}'", options.language);
   if (!special.multilingual && *language != kEnglish) {
     fail<OptionError>("this model knows only English, not '{}'", options.language);
   }

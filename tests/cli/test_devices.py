@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 
+from scoring import scored_units
+
 
 def cpu_description(result):
     [cpu] = [device for device in json.loads(result.stdout) if device["name"] == "cpu"]
@@ -23,7 +25,9 @@ def test_every_instruction_set_gives_the_same_words(hearth, kitchen):
     texts = set()
     for name in refusal.stderr.strip().partition("offers only ")[2].split(", "):
         assert cpu_description(hearth("devices", "--json", env={"HEARTH_ISA": name})).startswith(f"{name},")
-        texts.add(hearth("transcribe", "-m", "tiny", kitchen, env={"HEARTH_ISA": name}).stdout)
+        text = hearth("transcribe", "-m", "tiny", kitchen, env={"HEARTH_ISA": name}).stdout
+        # Floats round differently with each vector width, which can tip a comma or a capital.
+        texts.add(" ".join(scored_units(text, "en")))
     assert len(texts) == 1 and "kitchen lights" in texts.pop()
 
 

@@ -6,11 +6,11 @@
 #include <cmath>
 #include <vector>
 
+#include "support/special_tokens.h"
+
 namespace hearth::speech {
 namespace {
 
-const SpecialTokens kSpecial(51865);
-const int kTime = kSpecial.first_timestamp;
 constexpr int kWord = 1000;
 
 /// Which tokens may follow, when each timestamp starts with this logit and all else with 0.

@@ -3,11 +3,10 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include "support/special_tokens.h"
+
 namespace hearth::speech {
 namespace {
-
-const SpecialTokens kSpecial(51865);
-const int kTime = kSpecial.first_timestamp;
 
 /// Each piece's start and end, then where the next window starts.
 std::vector<int> frames_of(const std::vector<int>& tokens, std::size_t settled = 0) {

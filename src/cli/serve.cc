@@ -1,0 +1,111 @@
+#include <memory>
+
+#include "base/environment.h"
+#include "cli/commands.h"
+#include "cli/model_flags.h"
+#include "cli/setting_sources.h"
+#include "serve/server.h"
+
+namespace hearth::cli {
+namespace {
+
+struct Arguments {
+  serve::Settings settings;
+  std::filesystem::path settings_file;
+  std::filesystem::path names_file;
+};
+
+CLI::Validator between(int least, int most) { return CLI::Range(least, most).description(""); }
+
+constexpr int kMost = 100'000'000;
+
+void add_seconds(CLI::App& command, const char* name, std::chrono::seconds& value, int least, const char* help) {
+  command.add_option_function<int>(
+             name, [&value](int seconds) { value = std::chrono::seconds(seconds); }, help)
+      ->check(between(least, kMost))
+      ->type_name("SECONDS")
+      ->default_str(std::to_string(value.count()));
+}
+
+void add_megabytes(CLI::App& command, const char* name, std::uint64_t& bytes, int least, const char* help) {
+  command.add_option_function<int>(
+             name, [&bytes](int megabytes) { bytes = megabytes * serve::kMegabyte; }, help)
+      ->check(between(least, kMost))
+      ->type_name("MB")
+      ->default_str(std::to_string(bytes / serve::kMegabyte));
+}
+
+void add_models(CLI::App& command, serve::Settings& settings) {
+  command.option_defaults()->group("Models");
+  command.add_option("-m,--model", settings.models, "Load at the start, and keep; the first is the default (small)");
+  command.add_option("--model-dir", settings.model_folders, "A folder whose models requests may name")
+      ->type_name("PATH");
+  add_device_flags(command, settings.model_options);
+  add_megabytes(command, "--memory-budget", settings.memory_budget, 0, "For loaded models; 0 is 3/4 of the memory");
+  add_seconds(command, "--idle-unload", settings.idle_unload, 0, "Unload a model that is unused this long; 0 never");
+}
+
+void add_network(CLI::App& command, serve::Settings& settings) {
+  const CLI::Validator port = between(0, 65535);
+  command.option_defaults()->group("Network");
+  command.add_option("--host", settings.host, "0.0.0.0 opens both ports to the network")->capture_default_str();
+  command.add_option("--port", settings.port, "For HTTP; 0 takes any free one")->check(port)->capture_default_str();
+  command.add_option("--api-key", settings.api_key, "What HTTP clients must send as a bearer token");
+  command.add_option("--allow-host", settings.allowed_hosts, "Another DNS name of a server that has no key");
+  command.add_option("--allow-origin", settings.allowed_origins, "A site whose pages may use a server that has no key");
+  command.add_flag("--wyoming,!--no-wyoming", settings.wyoming, "Serve Home Assistant (the default)");
+  command.add_option("--wyoming-host", settings.wyoming_host, "In place of --host, for Wyoming alone");
+  command.add_option("--wyoming-port", settings.wyoming_port)->check(port)->capture_default_str();
+  command.add_flag("--zeroconf,!--no-zeroconf", settings.zeroconf, "Announce Wyoming beyond loopback (the default)");
+}
+
+void add_speech(CLI::App& command, Arguments& arguments) {
+  command.option_defaults()->group("Speech");
+  command.add_option("-l,--language", arguments.settings.language, "For requests that name none; else it is detected");
+  command.add_option("--name", arguments.settings.names, "A room, device or person to favour in Wyoming's transcripts");
+  command.add_option("--names-file", arguments.names_file, "More such names, one to a line")->type_name("PATH");
+}
+
+void add_limits(CLI::App& command, serve::Settings& settings) {
+  command.option_defaults()->group("Limits");
+  command.add_option("--max-queue", settings.most_requests, "Uploads in hand at once; the next gets 429")
+      ->check(between(1, kMost))
+      ->capture_default_str();
+  command.add_option("--max-connections", settings.most_connections, "On each port")
+      ->check(between(1, kMost))
+      ->capture_default_str();
+  add_megabytes(command, "--max-upload", settings.most_upload_bytes, 1, "The largest file");
+  add_seconds(command, "--max-audio", settings.longest_audio, 1, "The longest recording or live turn");
+  add_seconds(command, "--idle-timeout", settings.idle_timeout, 1, "How long a client may send or read nothing");
+  add_seconds(command, "--drain-timeout", settings.drain_timeout, 0, "How long requests may go on after SIGTERM");
+}
+
+serve::Settings gather_settings(CLI::App& command, Arguments& arguments) {
+  apply_environment(command);
+  if (arguments.settings_file.empty()) arguments.settings_file = environment_variable("HEARTH_CONFIG").value_or("");
+  if (!arguments.settings_file.empty()) apply_settings_file(command, arguments.settings_file);
+  serve::Settings settings = arguments.settings;
+  if (settings.api_key.empty()) settings.api_key = environment_variable("LEMONADE_API_KEY").value_or("");
+  if (!arguments.names_file.empty())
+    std::ranges::copy(read_names(arguments.names_file), std::back_inserter(settings.names));
+  return settings;
+}
+
+}  // namespace
+
+void add_serve(CLI::App& app) {
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App* command = app.add_subcommand("serve", "Serve Home Assistant, OpenAI, Lemonade and whisper.cpp clients");
+  command->footer(
+      "A setting comes from its flag, else from HEARTH_ and its name (HEARTH_API_KEY), else from --config.");
+  command->add_option("--config", arguments->settings_file, "A TOML file with the flags' long names as keys")
+      ->type_name("PATH")
+      ->configurable(false);
+  add_models(*command, arguments->settings);
+  add_network(*command, arguments->settings);
+  add_speech(*command, *arguments);
+  add_limits(*command, arguments->settings);
+  command->callback([command, arguments] { serve::run_server(gather_settings(*command, *arguments)); });
+}
+
+}  // namespace hearth::cli

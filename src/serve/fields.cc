@@ -1,0 +1,138 @@
+#include "serve/fields.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "base/text.h"
+#include "serve/refusal.h"
+#include "speech/text.h"
+
+namespace hearth::serve {
+namespace {
+
+constexpr int kDeepest = 64;
+constexpr int kMostValues = 100'000;
+
+/// A parsed value takes fifty times the bytes of its text, and copying one recurses.
+void check_size(std::string_view json, std::string_view what) {
+  int depth = 0;
+  int values = 0;
+  bool quoted = false;
+  for (std::size_t at = 0; at < json.size(); ++at) {
+    const char c = json[at];
+    if (c == '"') quoted = !quoted;
+    if (c == '\\') ++at;
+    if (quoted) continue;
+    depth += static_cast<int>(c == '[' || c == '{') - static_cast<int>(c == ']' || c == '}');
+    if (depth > kDeepest) refuse({.code = "invalid_json"}, "{} is JSON nested over {} deep", what, kDeepest);
+    if (c == ',' && ++values > kMostValues) refuse({413, "too_large"}, "{} has over {} values", what, kMostValues);
+  }
+}
+
+[[noreturn]] void refuse_value(const std::string& name, std::string_view wanted, const nlohmann::json& value) {
+  refuse({.code = "invalid_value", .param = name}, "'{}' must be {}, not {}", name, wanted, value.dump());
+}
+
+}  // namespace
+
+std::string to_text(const Json& value) {
+  return value.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+}
+
+Fields Fields::parse(std::string_view json, std::string_view what) {
+  check_size(json, what);
+  Fields fields;
+  try {
+    fields.values_ = nlohmann::json::parse(json);
+  } catch (const nlohmann::json::exception& error) {
+    const std::string_view cause = error.what();
+    refuse({.code = "invalid_json"}, "{} is not valid JSON: {}", what, cause.substr(cause.find("] ") + 2));
+  }
+  if (!fields.values_.is_object()) refuse({.code = "invalid_json"}, "{} must be a JSON object", what);
+  return fields;
+}
+
+void Fields::add_form_field(std::string name, std::string_view value) {
+  is_form_ = true;
+  if (name.ends_with("[]")) name.resize(name.size() - 2);
+  if (speech::valid_utf8(value) != value) refuse({.code = "invalid_value", .param = name}, "'{}' is not UTF-8", name);
+  // A browser sends the fields that were left blank.
+  if (!value.empty()) values_[name].push_back(value);
+}
+
+const nlohmann::json& Fields::raw(const std::string& name) const {
+  static const nlohmann::json absent;
+  const auto found = values_.find(name);
+  return found == values_.end() ? absent : *found;
+}
+
+const nlohmann::json& Fields::single(const std::string& name) const { return is_form_ ? raw(name).back() : raw(name); }
+
+std::optional<std::string> Fields::text(const std::string& name) const {
+  if (!has(name)) return std::nullopt;
+  if (!single(name).is_string()) refuse_value(name, "text", single(name));
+  return single(name).get<std::string>();
+}
+
+std::string Fields::required_text(const std::string& name) const {
+  std::string value = text(name).value_or("");
+  if (value.empty()) refuse({.code = "missing_required_parameter", .param = name}, "'{}' is missing", name);
+  return value;
+}
+
+std::string Fields::choice(const std::string& name, const std::vector<std::string>& choices) const {
+  std::string value = text(name).value_or(choices.front());
+  if (std::ranges::count(choices, value) == 0) refuse_value(name, "one of " + Json(choices).dump(), value);
+  return value;
+}
+
+std::optional<double> Fields::number(const std::string& name, double least, double most) const {
+  if (!has(name)) return std::nullopt;
+  const nlohmann::json& value = single(name);
+  double number = value.is_number() ? value.get<double>() : NAN;
+  if (is_form_) {
+    const std::string digits = trim(value.get<std::string>());
+    const char* end = digits.data() + digits.size();
+    if (std::from_chars(digits.data(), end, number).ptr != end) number = NAN;
+  }
+  if (!(number >= least && number <= most))
+    refuse_value(name, std::format("a number from {} to {}", least, most), value);
+  return number;
+}
+
+std::optional<int> Fields::integer(const std::string& name, int least, int most) const {
+  const std::optional<double> value = number(name, least, most);
+  if (!value) return std::nullopt;
+  if (*value != std::floor(*value)) refuse_value(name, "a whole number", single(name));
+  return static_cast<int>(*value);
+}
+
+std::optional<bool> Fields::flag(const std::string& name) const {
+  if (!has(name)) return std::nullopt;
+  const nlohmann::json& value = single(name);
+  if (value.is_boolean()) return value.get<bool>();
+  const std::string word = is_form_ ? lower_case(trim(value.get<std::string>())) : "";
+  if (word == "true" || word == "1" || word == "yes" || word == "y" || word == "on") return true;
+  if (word == "false" || word == "0" || word == "no" || word == "n" || word == "off") return false;
+  refuse_value(name, "true or false", value);
+}
+
+std::vector<std::string> Fields::list(const std::string& name) const {
+  if (!has(name)) return {};
+  const nlohmann::json& value = raw(name);
+  if (!value.is_array() || !std::ranges::all_of(value, &nlohmann::json::is_string)) {
+    refuse_value(name, "a list of texts", value);
+  }
+  return value.get<std::vector<std::string>>();
+}
+
+Fields Fields::object(const std::string& name) const {
+  Fields inner;
+  if (!has(name)) return inner;
+  if (!raw(name).is_object()) refuse_value(name, "an object", raw(name));
+  inner.values_ = raw(name);
+  return inner;
+}
+
+}  // namespace hearth::serve

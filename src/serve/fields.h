@@ -1,0 +1,51 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hearth::serve {
+
+/// For what the server sends, where the order of keys helps a reader.
+using Json = nlohmann::ordered_json;
+
+/// On one line. Bytes that are not UTF-8, as a path may have, are replaced.
+std::string to_text(const Json& value);
+
+/// The named values that a client sent, as a JSON object or as a form. A value of the wrong kind is a Refusal that
+/// names it. Null counts as absent.
+class Fields {
+ public:
+  /// `what` is the text's name in a message.
+  static Fields parse(std::string_view json, std::string_view what);
+
+  /// "name[]" and a repeated name both make a list.
+  void add_form_field(std::string name, std::string_view value);
+  void merge(const Fields& stronger) { values_.update(stronger.values_); }
+
+  bool has(const std::string& name) const { return !raw(name).is_null(); }
+  bool is_null(const std::string& name) const { return values_.contains(name) && !has(name); }
+  const nlohmann::json& raw(const std::string& name) const;
+
+  std::optional<std::string> text(const std::string& name) const;
+  std::string required_text(const std::string& name) const;
+  /// One of `choices`; the first if it is absent.
+  std::string choice(const std::string& name, const std::vector<std::string>& choices) const;
+  std::optional<double> number(const std::string& name, double least, double most) const;
+  std::optional<int> integer(const std::string& name, int least, int most) const;
+  std::optional<bool> flag(const std::string& name) const;
+  std::vector<std::string> list(const std::string& name) const;
+  /// Empty if it is absent.
+  Fields object(const std::string& name) const;
+
+ private:
+  /// Of a form's repeated field, the last.
+  const nlohmann::json& single(const std::string& name) const;
+
+  nlohmann::json values_ = nlohmann::json::object();
+  bool is_form_ = false;
+};
+
+}  // namespace hearth::serve

@@ -1,0 +1,188 @@
+// Lemonade's routes that manage models. Its list of them is also OpenAI's.
+
+#include <cmath>
+
+#include "base/derived_cache.h"
+#include "hub/inventory.h"
+#include "serve/lemonade/backends.h"
+#include "serve/models/registered_models.h"
+#include "serve/net/request_body.h"
+#include "serve/routes.h"
+
+namespace hearth::serve {
+namespace {
+
+std::string name_in(const Fields& fields) {
+  return fields.required_text(fields.has("model") && !fields.has("model_name") ? "model" : "model_name");
+}
+
+HttpResponse success(const Model& model, std::string_view done, const Json& more = Json::object()) {
+  Json body = {
+      {"status", "success"}, {"message", std::format("{} model: {}", done, model.name)}, {"model_name", model.name}};
+  body.update(more);
+  return json_reply(body);
+}
+
+Json describe(const Model& model) {
+  const std::optional<std::uint64_t> size = model.size();
+  Json entry = {{"id", model.name},
+                {"object", "model"},
+                {"created", 0},
+                {"owned_by", "hearth"},
+                {"checkpoint", model.checkpoint()},
+                {"recipe", kRecipe},
+                {"downloaded", size.has_value()},
+                {"suggested", model.name.starts_with("Whisper-")},
+                {"labels", Json::array({"transcription", "realtime-transcription"})}};
+  if (size) entry["size"] = std::round(static_cast<double>(*size) / 1e6) / 1000;
+  return entry;
+}
+
+HttpResponse list_models(Core& core, HttpRequest& request) {
+  Json entries = Json::array();
+  for (const Model& model : core.catalog.list(request.parameter("show_all") == "true"))
+    entries.push_back(describe(model));
+  return json_reply({{"object", "list"}, {"data", entries}});
+}
+
+HttpResponse show_model(Core& core, HttpRequest& request) {
+  Json entry = describe(core.catalog.find(request.tail));
+  entry["id"] = request.tail;
+  return json_reply(entry);
+}
+
+HttpResponse load(Core& core, HttpRequest& request) {
+  const Fields fields = read_json(request);
+  const Model model = core.catalog.find(name_in(fields));
+  request.record.model = model.name;
+  if (!fields.text("whispercpp_args").value_or("").empty()) {
+    refuse({400, "invalid_value", "whispercpp_args"},
+           "'whispercpp_args' is not supported: put options in each request");
+  }
+  const std::string backend = fields.text("whispercpp_backend").value_or("");
+  const auto device = backend.empty() || backend == "auto" ? std::nullopt : std::optional(device_for_backend(backend));
+  const std::optional<bool> pinned = fields.flag("pinned");
+  const ModelPool::Lease lease = core.models.acquire(model, request.has_left(), device);
+  if (pinned) core.models.set_pinned(model, *pinned);
+  return success(model, "Loaded", {{"checkpoint", model.checkpoint()}, {"recipe", kRecipe}});
+}
+
+HttpResponse unload(Core& core, HttpRequest& request) {
+  const Fields fields = read_json(request);
+  if (fields.text("model_name").value_or(fields.text("model").value_or("")).empty()) {
+    for (const ModelPool::Status& status : core.models.loaded()) core.models.unload(status.model);
+    return json_reply({{"status", "success"}, {"message", "Unloaded all models"}});
+  }
+  const Model model = core.catalog.find_to_pull(name_in(fields));
+  if (!core.models.unload(model)) refuse({404, "model_not_loaded"}, "the model '{}' is not loaded", model.name);
+  return success(model, "Unloaded");
+}
+
+/// The model that a pull registers, if it registers one.
+std::optional<Model> model_to_register(const Fields& fields) {
+  const std::string checkpoint =
+      fields.text("checkpoint").value_or(fields.object("checkpoints").text("main").value_or(""));
+  if (checkpoint.empty()) return std::nullopt;
+  constexpr std::size_t kLongestName = 100;
+  const std::string name = name_in(fields);
+  const auto is_plain = [](unsigned char c) { return c >= ' ' && c != '/' && c != ':'; };
+  if (!name.starts_with(kRegisteredPrefix) || name == kRegisteredPrefix || name.size() > kLongestName ||
+      !std::ranges::all_of(name, is_plain)) {
+    refuse({400, "invalid_value", "model_name"}, "a new name is 'user.NAME', in {} bytes without '/' or ':', not '{}'",
+           kLongestName, name);
+  }
+  fields.choice("recipe", {std::string(kRecipe)});
+  return Model{name, hub::require_model_id(checkpoint)};
+}
+
+hub::DownloadCallback report_progress(const EventSender& send) {
+  struct Seen {
+    std::string file;
+    Clock::time_point last;
+  };
+  return [&send, seen = std::make_shared<Seen>()](const DownloadProgress& progress) {
+    const bool is_new = progress.file != std::exchange(seen->file, progress.file);
+    if (!is_new && progress.bytes_done < progress.bytes_total && seconds_since(seen->last) < 0.1) return;
+    seen->last = Clock::now();
+    send("progress", {{"file", progress.file},
+                      {"file_index", progress.file_number},
+                      {"total_files", progress.file_count},
+                      {"bytes_downloaded", progress.bytes_done},
+                      {"bytes_total", progress.bytes_total},
+                      {"percent", 100 * progress.bytes_done / std::max<std::uint64_t>(progress.bytes_total, 1)}});
+  };
+}
+
+HttpResponse pull(Core& core, HttpRequest& request) try {
+  const Fields fields = read_json(request);
+  if (fields.flag("subscribe") == false)
+    refuse({400, "invalid_value", "subscribe"}, "a pull cannot run in the background");
+  const std::optional<Model> added = model_to_register(fields);
+  const Model model = added ? *added : core.catalog.find_to_pull(name_in(fields));
+  request.record.model = model.name;
+  const auto download = [model, added](const hub::DownloadCallback& on_download) {
+    model.fetch(hub::Reuse::if_intact, on_download);
+    if (added) register_model(model.name, model.id);
+  };
+  if (fields.flag("stream") != true) {
+    download(stop_download_when(request.has_left()));
+    return success(model, "Pulled");
+  }
+  return event_reply(request.record, ErrorShape::bare, [download, model](const EventSender& send) {
+    download(report_progress(send));
+    send("complete", {{"status", "success"}, {"model_name", model.name}, {"percent", 100}});
+  });
+} catch (Refusal& refusal) {
+  if (refusal.fault.status == 404) refusal.fault.status = 400;
+  throw;
+}
+
+HttpResponse delete_model(Core& core, HttpRequest& request) try {
+  const std::string name = name_in(read_json(request));
+  const Model model = core.catalog.find_to_pull(name);
+  request.record.model = model.name;
+  if (!model.id)
+    refuse({422, "not_deletable"}, "the model '{}' was not downloaded by Hearth, so it is left alone", name);
+  const bool is_registered = model.name.starts_with(kRegisteredPrefix);
+  if (!model.size() && !is_registered) refuse({422, "model_not_found"}, "the model '{}' is not downloaded", name);
+  // Files that another name also stands for stay until that one is deleted too.
+  const auto registered = registered_models();
+  const auto names = std::ranges::count(registered, *model.id, [](const auto& entry) { return entry.second; });
+  const bool is_shared = is_registered && (names > 1 || hub::display_name(*model.id) != model.id->text());
+  if (!is_shared) {
+    core.models.unload(model);
+    if (model.size()) hub::remove_model(*model.id);
+    prune_derived_cache();
+  }
+  if (is_registered) register_model(model.name, std::nullopt);
+  return success(model, "Deleted");
+} catch (Refusal& refusal) {
+  if (refusal.fault.status == 404) refusal.fault.status = 422;
+  throw;
+}
+
+/// Every back end that can run is built in, so there is only a check to make.
+HttpResponse install(Core&, HttpRequest& request) {
+  const Fields fields = read_json(request);
+  const std::string recipe = fields.choice("recipe", {std::string(kRecipe)});
+  const std::string backend = fields.required_text("backend");
+  device_for_backend(backend);
+  return json_reply({{"status", "success"}, {"recipe", recipe}, {"backend", backend}});
+}
+
+}  // namespace
+
+void add_lemonade_model_routes(Router& router, Core& core) {
+  const auto add = [&](const char* method, const char* path, auto respond, ErrorShape errors) {
+    router.add_versioned({method, path, std::bind_front(respond, std::ref(core)), errors});
+  };
+  add("GET", "/models", list_models, ErrorShape::envelope);
+  add("GET", "/models/*", show_model, ErrorShape::envelope);
+  add("POST", "/load", load, ErrorShape::envelope);
+  add("POST", "/unload", unload, ErrorShape::bare);
+  add("POST", "/pull", pull, ErrorShape::bare);
+  add("POST", "/delete", delete_model, ErrorShape::bare);
+  add("POST", "/install", install, ErrorShape::bare);
+}
+
+}  // namespace hearth::serve

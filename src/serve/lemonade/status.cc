@@ -1,0 +1,114 @@
+// Lemonade's routes that only report: health, stats and system-info.
+
+#include <unistd.h>
+
+#include "api/devices.h"
+#include "base/machine.h"
+#include "base/version.h"
+#include "hub/settings.h"
+#include "serve/lemonade/backends.h"
+#include "serve/routes.h"
+
+namespace hearth::serve {
+namespace {
+
+Json describe(const ModelPool::Status& status) {
+  const Backend& backend = backend_of_device(status.device);
+  const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
+  return {{"model_name", status.model.name},
+          {"checkpoint", status.model.checkpoint()},
+          {"last_use", now.count() - seconds_since(status.last_use)},
+          {"type", "transcription"},
+          {"device", backend.kind},
+          {"pinned", status.pinned},
+          {"is_busy", status.users > 0},
+          {"recipe", kRecipe},
+          {"recipe_options", {{"whispercpp_backend", backend.name}}},
+          {"pid", ::getpid()},
+          {"memory_bytes", status.bytes}};
+}
+
+Json health(const Core& core) {
+  const std::vector<ModelPool::Status> loaded = core.models.loaded();
+  Json models = Json::array();
+  for (const ModelPool::Status& status : loaded) models.push_back(describe(status));
+  return {{"status", "ok"},
+          {"version", kVersion},
+          {"model_loaded", loaded.empty() ? Json() : Json(loaded.front().model.name)},
+          {"all_models_loaded", models},
+          {"max_models", {{"transcription", -1}}},
+          {"pinned_models", {{"transcription", std::ranges::count(loaded, true, &ModelPool::Status::pinned)}}},
+          {"websocket_port", core.http_port},
+          {"memory_budget_bytes", core.models.budget()}};
+}
+
+Json stats(const Core& core) {
+  const auto [count, last, total] = core.telemetry.transcriptions();
+  return {{"time_to_first_token", last.first_text_seconds},
+          {"tokens_per_second", last.seconds > 0 ? static_cast<double>(last.output_tokens) / last.seconds : 0},
+          {"input_tokens", last.prompt_tokens},
+          {"output_tokens", last.output_tokens},
+          {"prompt_tokens", last.prompt_tokens},
+          {"cache_tokens", 0},
+          {"request_count_total", count},
+          {"input_tokens_total", total.prompt_tokens},
+          {"output_tokens_total", total.output_tokens},
+          {"prompt_tokens_total", total.prompt_tokens},
+          {"cache_tokens_total", 0},
+          {"audio_seconds", last.audio_seconds},
+          {"wait_seconds", last.seconds},
+          {"audio_seconds_total", total.audio_seconds}};
+}
+
+Json model_storage() {
+  const std::filesystem::path root = hub::cache_root();
+  std::filesystem::path existing = std::filesystem::absolute(root);
+  std::error_code ignored;
+  while (!std::filesystem::exists(existing, ignored) && existing.has_relative_path()) existing = existing.parent_path();
+  const std::filesystem::space_info space = std::filesystem::space(existing);
+  return {{"path", root.string()},
+          {"used_bytes", space.capacity - space.free},
+          {"total_bytes", space.capacity},
+          {"free_bytes", space.available}};
+}
+
+Json system_info(const Core&) {
+  Json backends;
+  for (const Backend& backend : kBackends) {
+    const std::string obstacle = backend.obstacle();
+    backends[backend.name] = {{"devices", Json::array({backend.kind})},
+                              {"state", obstacle.empty() ? "installed" : "unsupported"},
+                              {"message", obstacle},
+                              {"action", ""}};
+  }
+  Json usable = Json::array();
+  for (const api::Device& device : api::usable_devices()) {
+    usable.push_back({{"name", device.name}, {"description", device.description}});
+  }
+  const Json cpu = {{"name", processor_name()},
+                    {"cores", default_thread_count()},
+                    {"threads", std::thread::hardware_concurrency()},
+                    {"available", true},
+                    {"family", architecture()}};
+  const std::string_view best = backend_of_device(api::choose_device("auto").name).name;
+  return {
+      {"OS Version", operating_system()},
+      {"Processor", processor_name()},
+      {"Physical Memory", std::format("{:.2f} GB", static_cast<double>(usable_memory()) / (1 << 30))},
+      {"model_storage", model_storage()},
+      {"devices",
+       {{"cpu", cpu}, {"amd_gpu", Json::array()}, {"nvidia_gpu", Json::array()}, {"amd_npu", {{"available", false}}}}},
+      {"recipes", {{kRecipe, {{"default_backend", best}, {"backends", backends}}}}},
+      {"hearth_devices", usable}};
+}
+
+}  // namespace
+
+void add_lemonade_status_routes(Router& router, Core& core) {
+  for (const auto& [path, report] :
+       {std::pair{"/health", &health}, {"/stats", &stats}, {"/system-info", &system_info}}) {
+    router.add_versioned({"GET", path, [&core, report](HttpRequest&) { return json_reply(report(core)); }});
+  }
+}
+
+}  // namespace hearth::serve

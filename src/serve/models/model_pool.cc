@@ -1,0 +1,176 @@
+#include "serve/models/model_pool.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+
+#include "api/devices.h"
+#include "api/load_whisper.h"
+#include "base/machine.h"
+#include "serve/log.h"
+#include "serve/telemetry.h"
+
+namespace hearth::serve {
+
+using namespace std::chrono_literals;
+
+ModelPool::ModelPool(const Settings& settings, std::vector<Model> kept)
+    : options_(settings.model_options),
+      budget_(settings.memory_budget > 0 ? settings.memory_budget : usable_memory() / 4 * 3),
+      idle_unload_(settings.idle_unload),
+      kept_(std::move(kept)) {
+  api::check_model_options(options_);
+  options_.on_warning = [](const std::string& warning) { log("warning: {}", warning); };
+  if (idle_unload_ > 0s) janitor_ = std::jthread([this](const std::stop_token& stop) { unload_idle_models(stop); });
+}
+
+ModelPool::Lease ModelPool::acquire(const Model& model, const HasLeft& has_left,
+                                    const std::optional<std::string>& device) {
+  if (Lease found = lease_loaded(model, device)) return found;
+  if (!model.size()) log("downloading {}", model.name);
+  const std::filesystem::path path = model.fetch(hub::Reuse::if_whole, stop_download_when(has_left));
+  std::unique_lock turn(loading_, std::defer_lock);
+  while (!turn.try_lock_for(20ms)) {
+    if (has_left && has_left()) throw Cancelled();
+  }
+  if (Lease found = lease_loaded(model, device)) return found;
+  try {
+    return load(model, path, api::choose_device(device.value_or(options_.device)).name);
+  } catch (const Refusal&) {
+    throw;
+  } catch (const Error& error) {
+    refuse({422, "model_load_error", "model", model.name}, "{}", error.what());
+  }
+}
+
+ModelPool::Lease ModelPool::lease_loaded(const Model& model, const std::optional<std::string>& device) {
+  const Lock lock(mutex_);
+  const auto found = std::ranges::find_if(slots_, [&](const Slot& slot) {
+    return !slot.retired && slot.model.checkpoint() == model.checkpoint() &&
+           slot.device == device.value_or(slot.device);
+  });
+  return found == slots_.end() ? nullptr : lease(*found);
+}
+
+ModelPool::Lease ModelPool::lease(Slot& slot) {
+  const auto touch = [this, &slot](int users) {
+    slot.users += users;
+    slot.last_use = Clock::now();
+    slots_.sort([](const Slot& a, const Slot& b) { return a.last_use < b.last_use; });
+  };
+  touch(1);
+  return {slot.engine.get(), [this, touch](api::SpeechEngine*) {
+            Lock lock(mutex_);
+            touch(-1);
+            free_retired(std::move(lock));
+          }};
+}
+
+ModelPool::Lease ModelPool::load(const Model& model, const std::filesystem::path& path, const std::string& device) {
+  const auto start = Clock::now();
+  // Opening checks the files, so a damaged model evicts nothing.
+  const formats::WhisperCheckpoint checkpoint = formats::open_whisper_checkpoint(path);
+  Slot slot{{.model = model, .device = device, .bytes = api::expected_memory(checkpoint, options_.precision)}};
+  make_room(model, slot.bytes);
+  ModelOptions options = options_;
+  options.device = device;
+  slot.engine = std::make_unique<api::SpeechEngine>(api::load_whisper(checkpoint, options));
+  const speech::SpecialTokens& special = slot.engine->whisper.special;
+  slot.languages = special.multilingual ? special.languages : 1;
+  slot.pinned = std::ranges::count(kept_, model.checkpoint(), &Model::checkpoint) > 0;
+  log("loaded {} on {} in {:.2f}s", model.name, device, seconds_since(start));
+
+  Lock lock(mutex_);
+  for (Slot& other : slots_) {
+    if (other.retired || other.model.checkpoint() != model.checkpoint()) continue;
+    slot.pinned = other.pinned;
+    retire(other, "it has moved to another device");
+  }
+  Lease first = lease(slots_.emplace_back(std::move(slot)));
+  free_retired(std::move(lock));
+  return first;
+}
+
+void ModelPool::make_room(const Model& model, std::uint64_t bytes) {
+  Lock lock(mutex_);
+  std::uint64_t all = 0;
+  std::uint64_t pinned = 0;
+  std::uint64_t busy = 0;
+  for (const Slot& slot : slots_) {
+    all += slot.bytes;
+    if (slot.pinned || slot.users > 0) (slot.pinned ? pinned : busy) += slot.bytes;
+  }
+  const std::string need =
+      std::format("{} needs {} MB of a --memory-budget of {} MB", model.name, bytes / kMegabyte, budget_ / kMegabyte);
+  if (bytes > budget_) refuse({409, "model_too_large", "model", model.name}, "{}", need);
+  if (bytes + pinned > budget_) {
+    refuse({409, "slots_pinned_error", "model", model.name}, "{}, and pinned models hold {} MB", need,
+           pinned / kMegabyte);
+  }
+  if (bytes + pinned + busy > budget_) refuse({429, "models_busy", "model"}, "{}, and the other models are busy", need);
+  for (Slot& slot : slots_) {
+    if (all + bytes <= budget_ || slot.pinned || slot.users > 0) continue;
+    all -= slot.bytes;
+    retire(slot, "to make room");
+  }
+  free_retired(std::move(lock));
+}
+
+void ModelPool::set_pinned(const Model& model, bool pinned) {
+  const Lock lock(mutex_);
+  for (Slot& slot : slots_) {
+    if (!slot.retired && slot.model.checkpoint() == model.checkpoint()) slot.pinned = pinned;
+  }
+}
+
+bool ModelPool::unload(const Model& model) {
+  Lock lock(mutex_);
+  const auto found = std::ranges::find_if(
+      slots_, [&](const Slot& slot) { return !slot.retired && slot.model.checkpoint() == model.checkpoint(); });
+  if (found == slots_.end()) return false;
+  retire(*found, "on request");
+  free_retired(std::move(lock));
+  return true;
+}
+
+std::vector<ModelPool::Status> ModelPool::loaded() const {
+  const Lock lock(mutex_);
+  std::vector<Status> statuses;
+  for (auto slot = slots_.rbegin(); slot != slots_.rend(); ++slot) {
+    if (!slot->retired) statuses.push_back(static_cast<const Status&>(*slot));
+  }
+  return statuses;
+}
+
+void ModelPool::retire(Slot& slot, std::string_view why) {
+  slot.retired = true;
+  slot.pinned = false;
+  log("unloading {}: {}", slot.model.name, why);
+}
+
+void ModelPool::free_retired(Lock lock) {
+  std::list<Slot> unused;
+  for (auto slot = slots_.begin(); slot != slots_.end();) {
+    const auto current = slot++;
+    if (current->retired && current->users == 0) unused.splice(unused.end(), slots_, current);
+  }
+  lock.unlock();
+  if (unused.empty()) return;
+  unused.clear();
+  ::malloc_trim(0);
+}
+
+void ModelPool::unload_idle_models(const std::stop_token& stop) {
+  std::condition_variable_any sleeper;
+  while (!stop.stop_requested()) {
+    Lock lock(mutex_);
+    sleeper.wait_for(lock, stop, std::min<Clock::duration>(Clock::duration(idle_unload_) / 4, 10s),
+                     [] { return false; });
+    for (Slot& slot : slots_) {
+      if (!slot.pinned && slot.users == 0 && Clock::now() - slot.last_use >= idle_unload_) retire(slot, "it is idle");
+    }
+    free_retired(std::move(lock));
+  }
+}
+
+}  // namespace hearth::serve

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <condition_variable>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "api/speech_engine.h"
+#include "serve/models/model.h"
+#include "serve/settings.h"
+
+namespace hearth::serve {
+
+/// The loaded models, within a budget of memory.
+class ModelPool {
+ public:
+  /// A model stays loaded while one of these lives. None may outlive the pool.
+  using Lease = std::shared_ptr<api::SpeechEngine>;
+
+  struct Status {
+    Model model;
+    std::string device;
+    std::uint64_t bytes = 0;
+    /// How many of Whisper's languages it has.
+    int languages = 0;
+    bool pinned = false;
+    int users = 0;
+    std::chrono::steady_clock::time_point last_use;
+  };
+
+  /// The `kept` models are pinned whenever they are loaded.
+  ModelPool(const Settings& settings, std::vector<Model> kept);
+
+  /// Downloads and loads the model if need be. Without a `device`, it may be on any. If it is on another, it goes on
+  /// serving from there until this has succeeded.
+  Lease acquire(const Model& model, const HasLeft& has_left, const std::optional<std::string>& device = {});
+  void set_pinned(const Model& model, bool pinned);
+  /// False if it was not loaded. Requests that are using it finish first.
+  bool unload(const Model& model);
+
+  /// The most recently used first. It never waits for a load.
+  std::vector<Status> loaded() const;
+  std::uint64_t budget() const { return budget_; }
+
+ private:
+  struct Slot : Status {
+    std::unique_ptr<api::SpeechEngine> engine;
+    /// It takes no new users, and goes with its last.
+    bool retired = false;
+  };
+  using Lock = std::unique_lock<std::mutex>;
+
+  Lease lease_loaded(const Model& model, const std::optional<std::string>& device);
+  Lease lease(Slot& slot);
+  Lease load(const Model& model, const std::filesystem::path& path, const std::string& device);
+  void make_room(const Model& model, std::uint64_t bytes);
+  void retire(Slot& slot, std::string_view why);
+  /// Gives up the lock before the slow part.
+  void free_retired(Lock lock);
+  void unload_idle_models(const std::stop_token& stop);
+
+  ModelOptions options_;
+  std::uint64_t budget_;
+  std::chrono::seconds idle_unload_;
+  std::vector<Model> kept_;
+  /// Held through a load, so that the budget is checked for one at a time.
+  std::timed_mutex loading_;
+  mutable std::mutex mutex_;
+  /// The least recently used first.
+  std::list<Slot> slots_;
+  std::jthread janitor_;
+};
+
+}  // namespace hearth::serve

@@ -1,0 +1,28 @@
+#include "serve/refusal.h"
+
+#include "base/text.h"
+#include "speech/text.h"
+
+namespace hearth::serve {
+namespace {
+
+/// A message may quote a client's value, which can be any bytes and of any length.
+std::string presentable(const std::string& message) {
+  constexpr std::size_t kKeptAtEachEnd = 400;
+  const std::string text = replaced(message, std::string_view("\0", 1), "\\0");
+  if (text.size() <= 2 * kKeptAtEachEnd) return speech::valid_utf8(text);
+  return speech::valid_utf8(text.substr(0, kKeptAtEachEnd) + "..." + text.substr(text.size() - kKeptAtEachEnd));
+}
+
+}  // namespace
+
+Refusal::Refusal(Fault fault, const std::string& message) : Error(presentable(message)), fault(std::move(fault)) {}
+
+Refusal Refusal::from(const std::exception& error) {
+  if (const auto* refusal = dynamic_cast<const Refusal*>(&error)) return *refusal;
+  if (dynamic_cast<const OptionError*>(&error) != nullptr) return {{.code = "invalid_value"}, error.what()};
+  if (dynamic_cast<const Cancelled*>(&error) != nullptr) return {{kClientGone, "cancelled"}, error.what()};
+  return {{500, "server_error"}, error.what()};
+}
+
+}  // namespace hearth::serve

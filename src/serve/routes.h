@@ -1,0 +1,17 @@
+#pragma once
+
+#include "serve/core.h"
+#include "serve/net/router.h"
+
+namespace hearth::serve {
+
+void add_openai_audio_routes(Router& router, Core& core);
+void add_realtime_routes(Router& router, Core& core);
+void add_lemonade_model_routes(Router& router, Core& core);
+void add_lemonade_status_routes(Router& router, Core& core);
+void add_whisper_server_routes(Router& router, Core& core);
+/// For supervisors: /health, /live and /metrics.
+void add_monitoring_routes(Router& router, Core& core);
+void add_web_page_routes(Router& router);
+
+}  // namespace hearth::serve

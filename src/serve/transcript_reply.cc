@@ -1,0 +1,29 @@
+#include "serve/transcript_reply.h"
+
+namespace hearth::serve {
+
+Json whisper_server_json(const Transcript& transcript) {
+  Json object = speech::verbose_json(transcript, {.words = true});
+  std::size_t next_word = 0;
+  for (std::size_t i = 0; i < transcript.segments.size(); ++i) {
+    Json words = Json::array();
+    for (const Word& word : transcript.segments[i].words) {
+      words.push_back(object["words"][next_word++]);
+      words.back()["word"] = word.text;
+    }
+    object["segments"][i]["words"] = std::move(words);
+  }
+  const Json language = object["language"];
+  const Json probability = object["language_probability"];
+  object["detected_language"] = language;
+  object["detected_language_probability"] = probability;
+  Json& probabilities = object["language_probabilities"] = Json::object();
+  if (!transcript.language.empty()) probabilities[transcript.language] = probability;
+  return object;
+}
+
+std::string subtitles(const Transcript& transcript, const std::string& format, const speech::CueLayout& layout) {
+  return speech::format_transcript(transcript, format == "srt" ? speech::Format::srt : speech::Format::vtt, {layout});
+}
+
+}  // namespace hearth::serve

@@ -1,0 +1,160 @@
+#include "serve/wyoming/session.h"
+
+#include "base/version.h"
+#include "media/pcm_decoder.h"
+#include "serve/utterance.h"
+#include "serve/wyoming/events.h"
+#include "speech/languages.h"
+
+namespace hearth::serve {
+namespace {
+
+Json language_codes(const Model& model, const std::vector<ModelPool::Status>& loaded) {
+  // Until it is loaded, its name is all there is to go by.
+  constexpr int kBeforeLargeV3 = 99;
+  const auto found =
+      std::ranges::find(loaded, model.checkpoint(), [](const auto& each) { return each.model.checkpoint(); });
+  const bool english_only = model.name.ends_with(".en") || model.name.find(".en.") != std::string::npos;
+  const int count = found != loaded.end() ? found->languages : english_only ? 1 : kBeforeLargeV3;
+  Json codes = Json::array();
+  for (const speech::Language& language : speech::languages().first(count)) codes.push_back(language.code);
+  return codes;
+}
+
+Json info(const Core& core) {
+  // Home Assistant offers every listed model's languages, but then uses only the default model.
+  const Model model = core.catalog.find("");
+  const Json whisper = {{"name", model.name},
+                        {"description", model.name},
+                        {"attribution", {{"name", "OpenAI"}, {"url", "https://github.com/openai/whisper"}}},
+                        {"installed", true},
+                        {"version", kVersion},
+                        {"languages", language_codes(model, core.models.loaded())}};
+  const Json program = {{"name", "hearth"},
+                        {"description", "Whisper speech to text"},
+                        {"attribution", {{"name", "Hearth"}, {"url", ""}}},
+                        {"installed", true},
+                        {"version", kVersion},
+                        {"models", Json::array({whisper})},
+                        {"supports_transcript_streaming", true},
+                        {"requires_external_vad", true}};
+  return {{"asr", Json::array({program})}};
+}
+
+media::PcmFormat read_format(const Fields& data, const media::PcmFormat& usual) {
+  return {.rate = data.integer("rate", media::kLowestPcmRate, media::kHighestPcmRate).value_or(usual.rate),
+          .width = data.integer("width", 1, 4).value_or(usual.width),
+          .channels = data.integer("channels", 1, media::kMostPcmChannels).value_or(usual.channels)};
+}
+
+class WyomingSession {
+ public:
+  WyomingSession(Connection& connection, Core& core) : connection_(connection), core_(core) {}
+
+  void run() {
+    try {
+      while (handle_next()) {
+      }
+    } catch (const std::exception& error) {
+      const Refusal refusal = Refusal::from(error);
+      start_record("wyoming (malformed)").fail(refusal);
+      connection_.write(wyoming_error_bytes(refusal));
+    }
+    utterance_.reset();
+    if (record_) core_.telemetry.add_request(*record_);
+  }
+
+ private:
+  RequestRecord& start_record(const char* route) {
+    if (!record_) record_ = {.peer = connection_.peer(), .route = route};
+    return *record_;
+  }
+
+  void send(std::string_view type, const Json& data) {
+    if (!connection_.write(wyoming_event_bytes(type, data))) throw Cancelled();
+  }
+
+  bool handle_next() {
+    connection_.set_between_requests(!record_);
+    const std::optional<WyomingEvent> event = read_wyoming_event(connection_);
+    if (!event) {
+      if (record_ && connection_.timed_out())
+        refuse({408, "timeout"}, "the audio stopped arriving, with no audio-stop");
+      if (record_) throw Cancelled();
+      return false;
+    }
+    const auto& [type, data, payload] = *event;
+    if (type == "describe") {
+      send("info", info(core_));
+      core_.telemetry.add_request({.peer = connection_.peer(), .route = "wyoming describe"});
+    } else if (type == "ping") {
+      send("pong", data.has("text") ? Json{{"text", *data.text("text")}} : Json());
+    } else if (type == "transcribe") {
+      utterance_.reset();
+      start_record("wyoming transcribe");
+      request_ = data;
+    } else if (type == "audio-start" || type == "audio-chunk") {
+      hear(data, payload);
+    } else if (type == "audio-stop") {
+      finish();
+      return false;
+    }
+    return true;
+  }
+
+  Utterance& utterance() {
+    if (utterance_) return *utterance_;
+    RequestRecord& record = start_record("wyoming transcribe");
+    std::vector<std::string> names = core_.settings.names;
+    for (const char* list : {"transcript_terms", "transcript_names"})
+      std::ranges::copy(request_.list(list), std::back_inserter(names));
+    // A client may close its sending side and still wait for the text.
+    const TranscribeOptions options{.language = request_.text("language").value_or(""),
+                                    .prompt = prompt_with_names("", names),
+                                    .should_cancel = [this] { return connection_.is_broken(); }};
+    const auto on_text = [this](const std::string& text) { send("transcript-chunk", {{"text", text}}); };
+    utterance_.emplace(core_, core_.catalog.find(request_.text("name").value_or("")), options, record, on_text);
+    send("transcript-start", with_context(Json::object(), options.language));
+    return *utterance_;
+  }
+
+  Json with_context(Json data, const std::string& language) const {
+    if (!language.empty()) data["language"] = language;
+    if (request_.has("context")) data["context"] = request_.raw("context");
+    return data;
+  }
+
+  void hear(const Fields& data, std::string_view payload) {
+    start_record("wyoming transcribe");
+    format_ = read_format(data, format_);
+    Utterance& listening = utterance();
+    decoder_.decode_in_pieces(payload, format_, [&](std::span<const float> samples) { listening.push(samples); });
+  }
+
+  void finish() {
+    utterance().push(decoder_.flush());
+    const Transcript transcript = utterance().finish();
+    send("transcript", with_context({{"text", transcript.text}}, transcript.language));
+    // Home Assistant may have hung up already, which is no failure.
+    connection_.write(wyoming_event_bytes("transcript-stop", {}));
+  }
+
+  Connection& connection_;
+  Core& core_;
+  /// From the first event of a transcription on.
+  std::optional<RequestRecord> record_;
+  Fields request_;
+  media::PcmFormat format_;
+  media::PcmDecoder decoder_;
+  std::optional<Utterance> utterance_;
+};
+
+}  // namespace
+
+void serve_wyoming(Connection& connection, Core& core) { WyomingSession(connection, core).run(); }
+
+std::string wyoming_error_bytes(const Refusal& refusal) {
+  return wyoming_event_bytes("error", {{"text", refusal.what()}, {"code", refusal.fault.code}});
+}
+
+}  // namespace hearth::serve
