@@ -49,7 +49,7 @@ def overtake(server: Server, arguments: argparse.Namespace) -> None:
     ten_minutes = wav_bytes(np.resize(load_audio(longest.path), 600 * SAMPLE_RATE))
     with ThreadPoolExecutor() as pool:
         job = pool.submit(server.upload, ten_minutes, language=longest.language)
-        wait_for(lambda: server.metric("transcriptions") == 1)
+        wait_for(lambda: server.metric("active_requests") == 1)
         busy = []
         while not job.done():
             busy.append(seconds_for_clip())

@@ -5,7 +5,7 @@ find_package(rapidcheck REQUIRED)
 add_compile_options(-O1)
 
 # One program per layer, from the *_test.cc files of the folder that mirrors it.
-foreach(folder base kernels graph backends/cpu formats media speech hub api serve cli)
+foreach(folder base kernels graph backends/cpu formats media speech text hub api serve cli)
   string(REPLACE "/" "_" name ${folder})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
   if(NOT sources)
@@ -19,5 +19,7 @@ foreach(folder base kernels graph backends/cpu formats media speech hub api serv
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endforeach()
 
-add_executable(hearth_probe tools/probe.cc)
-target_link_libraries(hearth_probe PRIVATE hearth::hearth)
+foreach(name probe text_probe)
+  add_executable(hearth_${name} tools/${name}.cc)
+  target_link_libraries(hearth_${name} PRIVATE hearth::hearth)
+endforeach()

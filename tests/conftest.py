@@ -45,6 +45,14 @@ def hearth(hearth_binary):
 
 
 @pytest.fixture(scope="session")
+def smollm2(hearth):
+    """The folder of the real SmolLM2-135M-Instruct."""
+    result = hearth("pull", "smollm2-135m")
+    assert result.returncode == 0, result.stderr
+    return Path(result.stdout.strip())
+
+
+@pytest.fixture(scope="session")
 def kitchen():
     return ROOT / "examples/kitchen.flac"
 

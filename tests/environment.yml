@@ -12,6 +12,7 @@ dependencies:
   - ruff >=0.12,<1
   - mypy >=1.15,<3
   - jiwer >=3,<5
+  - jsonschema >=4.20,<5
   # The server's clients.
   - curl >=8,<9
   - websockets >=15,<18
@@ -27,4 +28,6 @@ dependencies:
   - pip >=24,<27
   - pip:
       - openai>=3.3,<4
+      - ollama>=0.6,<1
+      - gguf>=0.17,<1
       - wyoming>=1.9,<2

@@ -48,7 +48,7 @@ export async function* events(response) {
   for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
     const lines = (unfinished + piece.value).split("\n");
     unfinished = lines.pop();
-    for (const line of lines.filter((each) => each.startsWith("data: "))) {
+    for (const line of lines.filter((each) => each.startsWith("data: {"))) {
       const event = JSON.parse(line.slice("data: ".length));
       if (event.error) throw failure(event);
       yield event;

@@ -1,9 +1,11 @@
 // Takes a file or a recording through to its transcript.
 
 import { events, get, post } from "./api.js";
+import "./chat.js";
 import { byId, clock, setProgress } from "./dom.js";
 import { record } from "./microphone.js";
 import { chosenModel, refresh, startModels } from "./models.js";
+import "./tabs.js";
 import * as transcript from "./transcript.js";
 
 let job = null;
@@ -45,7 +47,7 @@ function uploadForm(file, model) {
 
 async function transcribe(file, signal) {
   transcript.setAudio(file);
-  const model = await chosenModel(report, signal);
+  const model = await chosenModel("model", report, signal);
   const doing = `Transcribing ${file.name}`;
   report(doing);
   const start = performance.now();
@@ -70,7 +72,7 @@ async function recordAndTranscribe(signal) {
     button.textContent = recording ? "Stop" : "Record";
     button.classList.toggle("recording", recording);
   };
-  const model = await chosenModel(report, signal);
+  const model = await chosenModel("model", report, signal);
   const stop = await record({ model, language: byId("language").value }, transcript.showDraft, showError);
   report("Listening");
   show(true);

@@ -77,16 +77,15 @@ function draw() {
   }
 }
 
-function drawChoices() {
-  const select = byId("model");
-  const names = known.map(({ id }) => id);
+function drawChoices(select, forSpeech) {
+  const names = known.filter(({ labels }) => labels.includes("transcription") === forSpeech).map(({ id }) => id);
   if (names.join("\n") === Array.from(select.options, ({ value }) => value).join("\n")) return;
   const chosen = select.value;
   select.replaceChildren(...names.map((name) => new Option(name, name, false, name === chosen)));
 }
 
-function describeSpeed({ audio_seconds: audio, wait_seconds: wait }) {
-  if (!audio) return "Nothing transcribed yet";
+function describeSpeed({ audio_seconds: audio, wait_seconds: wait, tokens_per_second: rate }) {
+  if (!audio) return rate ? `${rate.toFixed(0)} tokens a second` : "Nothing done yet";
   return `${audio.toFixed(1)} s of audio in ${wait.toFixed(2)} s\n${(audio / wait).toFixed(0)}× real time`;
 }
 
@@ -95,16 +94,17 @@ export async function refresh() {
   const [list, health, stats] = await Promise.all(routes.map(get));
   [known, loaded] = [list.data, health.all_models_loaded];
   draw();
-  drawChoices();
+  drawChoices(byId("model"), true);
+  drawChoices(byId("chat-model"), false);
   const used = loaded.reduce((sum, { memory_bytes }) => sum + memory_bytes, 0);
   byId("version").textContent = health.version;
   byId("memory").textContent = `${size(used)} of ${size(health.memory_budget_bytes)} for models`;
   byId("speed").textContent = describeSpeed(stats);
 }
 
-/** The model that is chosen, once it is on the server's disk. */
-export async function chosenModel(report, signal) {
-  const name = byId("model").value;
+/** The model that is chosen in a list, once it is on the server's disk. */
+export async function chosenModel(listId, report, signal) {
+  const name = byId(listId).value;
   if (known.some(({ id, downloaded }) => id === name && !downloaded)) await download(name, report, signal);
   return name;
 }

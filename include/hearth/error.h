@@ -16,6 +16,12 @@ class OptionError : public Error {
   using Error::Error;
 };
 
+/// A prompt that leaves no room in a language model's context for a reply.
+class PromptTooLong : public OptionError {
+ public:
+  using OptionError::OptionError;
+};
+
 /// The caller's cancel callback asked to stop.
 class Cancelled : public Error {
  public:

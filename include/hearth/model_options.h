@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 namespace hearth {
@@ -9,6 +10,7 @@ namespace hearth {
 enum class Precision {
   int8,  ///< 8-bit products: the fast default.
   f32,   ///< The reference that int8 is tested against.
+  int4,  ///< int8 with 4-bit weights: half the memory, and less accurate.
 };
 
 struct DownloadProgress {
@@ -30,6 +32,16 @@ struct ModelOptions {
   std::function<void(const DownloadProgress&)> on_download;
   /// Told when loading carries on in a lesser way, as when the packed weights cannot be cached.
   std::function<void(const std::string&)> on_warning;
+
+  // The rest are for language models.
+
+  /// The most tokens in a prompt and its reply. 0 is the model's own limit, up to 32,768.
+  int context_length = 0;
+  /// Room for the keys and values of all requests, and of prefixes kept for reuse. 0 is what fits in 512 MB. It is
+  /// never less than the context length.
+  int cache_tokens = 0;
+  /// int8 or f32. By default int8, unless `precision` is f32 or the model's keys have a bias, as Qwen2's do.
+  std::optional<Precision> cache_precision;
 };
 
 }  // namespace hearth

@@ -21,4 +21,9 @@ std::vector<Device> usable_devices();
 /// "auto" is the best one. A device that is absent is an OptionError.
 Device choose_device(const std::string& name);
 
+/// An OptionError for any that no model could be loaded with.
+void check_model_options(const ModelOptions& options);
+
+std::string_view precision_name(Precision precision);
+
 }  // namespace hearth::api

@@ -12,12 +12,11 @@ namespace {
 
 Mapping load_padding_survey(const formats::WhisperCheckpoint& checkpoint, const graph::Program& program,
                             const Device& device, const ModelOptions& options) {
-  const Derived survey{
-      .name = "the survey of the padding",
-      .extension = std::format("padding-{}-{}", device.name, options.precision == Precision::f32 ? "f32" : "int8"),
-      .sources = checkpoint.weight_files,
-      .layout = std::format("{} {}", speech::PaddingSurvey::kVersion, speech::PaddingSurvey::kGroups),
-      .size = speech::PaddingSurvey::bytes_for(checkpoint.config.width)};
+  const Derived survey{.name = "the survey of the padding",
+                       .extension = std::format("padding-{}-{}", device.name, precision_name(options.precision)),
+                       .sources = checkpoint.weight_files,
+                       .layout = std::format("{} {}", speech::PaddingSurvey::kVersion, speech::PaddingSurvey::kGroups),
+                       .size = speech::PaddingSurvey::bytes_for(checkpoint.config.width)};
   const auto derive = [&](std::span<std::byte> bytes) {
     speech::survey_padding(program, checkpoint.config.mel_bands, bytes);
   };
@@ -26,14 +25,6 @@ Mapping load_padding_survey(const formats::WhisperCheckpoint& checkpoint, const 
 }
 
 }  // namespace
-
-void check_model_options(const ModelOptions& options) {
-  constexpr int kMostThreads = 1024;
-  if (options.threads < 0 || options.threads > kMostThreads) {
-    fail<OptionError>("the number of threads must be from 0 to {}, not {}", kMostThreads, options.threads);
-  }
-  choose_device(options.device);
-}
 
 speech::Whisper load_whisper(const formats::WhisperCheckpoint& checkpoint, const ModelOptions& options) {
   const Device device = choose_device(options.device);

@@ -7,8 +7,6 @@
 
 namespace hearth::api {
 
-void check_model_options(const ModelOptions& options);
-
 speech::Whisper load_whisper(const formats::WhisperCheckpoint& checkpoint, const ModelOptions& options);
 
 /// From a model's name to its graphs on a device.

@@ -76,6 +76,46 @@ void decode_nibbles(const std::byte* bytes, std::span<float> values) {
   }
 }
 
+constexpr std::size_t kLongBlock = 256;
+
+// A block is two f16 factors, 12 bytes with a 6-bit scale and minimum for each run of 32, 32 bytes with a fifth bit for
+// each run if the type has those, and 32 bytes of nibbles for each two runs.
+template <int kBits>
+void decode_k_nibbles(const std::byte* bytes, std::span<float> values) {
+  constexpr std::size_t kNibblesAt = kBits == 5 ? 48 : 16;
+  for (std::size_t first = 0; first < values.size(); first += kLongBlock, bytes += kNibblesAt + 128) {
+    const auto packed = load<std::array<std::uint8_t, 12>>(bytes + 4);
+    const auto fifth_bits = load<std::array<std::uint8_t, kBlock>>(bytes + 16);
+    for (std::size_t run = 0; run < 8; ++run) {
+      const int scale = run < 4 ? packed[run] & 63 : (packed[run + 4] & 15) | packed[run - 4] >> 6 << 4;
+      const int minimum = run < 4 ? packed[run + 4] & 63 : packed[run + 4] >> 4 | packed[run] >> 6 << 4;
+      const float step = load_f16(bytes) * scale;
+      const float offset = load_f16(bytes + 2) * minimum;
+      const auto nibbles = load<std::array<std::uint8_t, kBlock>>(bytes + kNibblesAt + run / 2 * kBlock);
+      for (std::size_t i = 0; i < kBlock; ++i) {
+        const int level = (nibbles[i] >> (run % 2 * 4) & 15) | (kBits == 5 ? (fifth_bits[i] >> run & 1) << 4 : 0);
+        values[first + run * kBlock + i] = step * level - offset;
+      }
+    }
+  }
+}
+
+// A block is 128 bytes of low nibbles, 64 of high bit pairs, a signed scale for each 16 values and an f16 factor.
+void decode_q6_k(const std::byte* bytes, std::span<float> values) {
+  for (std::size_t first = 0; first < values.size(); first += kLongBlock, bytes += 210) {
+    const auto scales = load<std::array<std::int8_t, 16>>(bytes + 192);
+    const float factor = load_f16(bytes + 208);
+    for (std::size_t run = 0; run < 8; ++run) {
+      const auto low = load<std::array<std::uint8_t, kBlock>>(bytes + run / 4 * 64 + run % 2 * kBlock);
+      const auto high = load<std::array<std::uint8_t, kBlock>>(bytes + 128 + run / 4 * kBlock);
+      for (std::size_t i = 0; i < kBlock; ++i) {
+        const int level = (low[i] >> (run % 4 / 2 * 4) & 15) | (high[i] >> (run % 4 * 2) & 3) << 4;
+        values[first + run * kBlock + i] = factor * scales[2 * run + i / 16] * (level - 32);
+      }
+    }
+  }
+}
+
 struct Encoding {
   std::size_t block_values;
   std::size_t block_bytes;
@@ -83,7 +123,7 @@ struct Encoding {
 };
 
 const Encoding& encoding_of(ElementType type) {
-  static constexpr std::array<Encoding, 8> kInOrderOfElementType = {{
+  static constexpr std::array<Encoding, 11> kInOrderOfElementType = {{
       {1, 4, decode_f32},
       {1, 2, decode_f16},
       {1, 2, decode_bf16},
@@ -92,11 +132,16 @@ const Encoding& encoding_of(ElementType type) {
       {kBlock, 24, decode_nibbles<5, true>},
       {kBlock, 18, decode_nibbles<4, false>},
       {kBlock, 20, decode_nibbles<4, true>},
+      {kLongBlock, 144, decode_k_nibbles<4>},
+      {kLongBlock, 176, decode_k_nibbles<5>},
+      {kLongBlock, 210, decode_q6_k},
   }};
   return kInOrderOfElementType[static_cast<std::size_t>(type)];
 }
 
 }  // namespace
+
+std::size_t block_values(ElementType type) { return encoding_of(type).block_values; }
 
 std::size_t storage_size(ElementType type, std::size_t count) {
   const Encoding& encoding = encoding_of(type);

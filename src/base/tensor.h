@@ -10,10 +10,13 @@
 
 namespace hearth {
 
-/// How a checkpoint stores numbers. The q types are ggml's blocks of 32 values.
-enum class ElementType { f32, f16, bf16, q8_0, q5_0, q5_1, q4_0, q4_1 };
+/// How a checkpoint stores numbers. The q types are ggml's blocks of 32 values, or 256 for those with a k.
+enum class ElementType { f32, f16, bf16, q8_0, q5_0, q5_1, q4_0, q4_1, q4_k, q5_k, q6_k };
 
-/// Bytes that `count` values take. For a q type, `count` is a multiple of 32.
+/// Values that are stored together.
+std::size_t block_values(ElementType type);
+
+/// Bytes that `count` values take, in whole blocks.
 std::size_t storage_size(ElementType type, std::size_t count);
 
 /// A tensor as it lies in a mapped checkpoint, at any alignment.
@@ -24,7 +27,7 @@ struct Tensor {
   std::span<const std::byte> bytes;
   std::shared_ptr<const Mapping> file;
 
-  /// Decodes the values from index `first` on. For a q type, `first` and the count are multiples of 32.
+  /// Decodes the values from index `first` on, in whole blocks.
   void read(std::size_t first, std::span<float> values) const;
 };
 

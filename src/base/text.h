@@ -18,11 +18,13 @@ inline std::string trim(std::string_view text, std::string_view unwanted = " \t\
   return std::string(text.substr(0, text.find_last_not_of(unwanted) + 1));
 }
 
-inline std::string replaced(std::string text, std::string_view from, std::string_view to) {
-  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
+inline std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from)) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
   }
-  return text;
+  return result.append(text);
 }
 
 inline bool is_hex(std::string_view text, std::size_t digits) {

@@ -18,10 +18,11 @@ constexpr int kStatusFailed = 1;
 constexpr int kStatusWrongUsage = 2;
 
 int run_command(int argc, char** argv) {
-  CLI::App app("Hearth runs speech models on the hardware that you already own.", "hearth");
+  CLI::App app("Hearth runs speech and language models on the hardware that you already own.", "hearth");
   app.set_version_flag("--version", std::format("hearth {}", kVersion));
   app.require_subcommand(0, 1);
   add_transcribe(app);
+  add_chat(app);
   add_serve(app);
   add_pull(app);
   add_list(app);

@@ -27,15 +27,33 @@ void add_device_flags(CLI::App& command, ModelOptions& options) {
   command.add_flag_callback(
              "--no-gpu", [&options] { options.device = "cpu"; }, "The same as --device cpu")
       ->excludes(device);
-  const auto set_precision = [&options](const std::string& name) {
-    options.precision = name == "f32" ? Precision::f32 : Precision::int8;
-  };
-  command.add_option_function<std::string>("--precision", set_precision, "f32 is the slower reference")
-      ->check(CLI::IsMember({"int8", "f32"}))
+  add_precision_flag(
+      command, "--precision", [&options](Precision chosen) { options.precision = chosen; },
+      "f32 is the slower reference; int4 is smaller and less accurate")
       ->default_str("int8");
   command.add_flag_callback(
       "--static-shapes", [] { fail<OptionError>("--static-shapes: the cpu device does not use static shapes"); },
       "For devices that need fixed shapes; the cpu device refuses it");
+}
+
+void add_context_flags(CLI::App& command, ModelOptions& options) {
+  command.add_option("-c,--context-length", options.context_length,
+                     "Tokens in a prompt and its reply; 0 is the model's, up to 32768");
+  command.add_option("--cache-tokens", options.cache_tokens,
+                     "Room for all conversations; 0 is 512 MB, and at least one context");
+  add_precision_flag(
+      command, "--cache-precision", [&options](Precision chosen) { options.cache_precision = chosen; },
+      "Of attention and its cache: int8 or f32");
+}
+
+CLI::Option* add_precision_flag(CLI::App& command, const char* name, const std::function<void(Precision)>& set,
+                                const char* help) {
+  static const std::map<std::string, Precision> kNames = {
+      {"int8", Precision::int8}, {"int4", Precision::int4}, {"f32", Precision::f32}};
+  return command
+      .add_option_function<std::string>(
+          name, [set](const std::string& chosen) { set(kNames.at(chosen)); }, help)
+      ->check(CLI::IsMember(kNames));
 }
 
 }  // namespace hearth::cli

@@ -18,5 +18,10 @@ struct ModelFlags {
 void add_model_flags(CLI::App& command, ModelFlags& flags);
 /// All of those but the name.
 void add_device_flags(CLI::App& command, ModelOptions& options);
+/// Those that only language models have.
+void add_context_flags(CLI::App& command, ModelOptions& options);
+
+CLI::Option* add_precision_flag(CLI::App& command, const char* name, const std::function<void(Precision)>& set,
+                                const char* help);
 
 }  // namespace hearth::cli

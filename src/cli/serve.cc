@@ -9,7 +9,7 @@
 namespace hearth::cli {
 namespace {
 
-struct Arguments {
+struct ServeArguments {
   serve::Settings settings;
   std::filesystem::path settings_file;
   std::filesystem::path names_file;
@@ -37,10 +37,15 @@ void add_megabytes(CLI::App& command, const char* name, std::uint64_t& bytes, in
 
 void add_models(CLI::App& command, serve::Settings& settings) {
   command.option_defaults()->group("Models");
-  command.add_option("-m,--model", settings.models, "Load at the start, and keep; the first is the default (small)");
+  command.add_option("-m,--model", settings.models,
+                     "Load at the start, and keep; the first of each kind is its default");
   command.add_option("--model-dir", settings.model_folders, "A folder whose models requests may name")
       ->type_name("PATH");
   add_device_flags(command, settings.model_options);
+  add_precision_flag(
+      command, "--chat-precision", [&settings](Precision chosen) { settings.chat_precision = chosen; },
+      "In place of --precision, for language models");
+  add_context_flags(command, settings.model_options);
   add_megabytes(command, "--memory-budget", settings.memory_budget, 0, "For loaded models; 0 is 3/4 of the memory");
   add_seconds(command, "--idle-unload", settings.idle_unload, 0, "Unload a model that is unused this long; 0 never");
 }
@@ -59,7 +64,7 @@ void add_network(CLI::App& command, serve::Settings& settings) {
   command.add_flag("--zeroconf,!--no-zeroconf", settings.zeroconf, "Announce Wyoming beyond loopback (the default)");
 }
 
-void add_speech(CLI::App& command, Arguments& arguments) {
+void add_speech(CLI::App& command, ServeArguments& arguments) {
   command.option_defaults()->group("Speech");
   command.add_option("-l,--language", arguments.settings.language, "For requests that name none; else it is detected");
   command.add_option("--name", arguments.settings.names, "A room, device or person to favour in Wyoming's transcripts");
@@ -68,7 +73,7 @@ void add_speech(CLI::App& command, Arguments& arguments) {
 
 void add_limits(CLI::App& command, serve::Settings& settings) {
   command.option_defaults()->group("Limits");
-  command.add_option("--max-queue", settings.most_requests, "Uploads in hand at once; the next gets 429")
+  command.add_option("--max-queue", settings.most_requests, "Uploads and prompts in hand at once; the next gets 429")
       ->check(between(1, kMost))
       ->capture_default_str();
   command.add_option("--max-connections", settings.most_connections, "On each port")
@@ -80,7 +85,7 @@ void add_limits(CLI::App& command, serve::Settings& settings) {
   add_seconds(command, "--drain-timeout", settings.drain_timeout, 0, "How long requests may go on after SIGTERM");
 }
 
-serve::Settings gather_settings(CLI::App& command, Arguments& arguments) {
+serve::Settings gather_settings(CLI::App& command, ServeArguments& arguments) {
   apply_environment(command);
   if (arguments.settings_file.empty()) arguments.settings_file = environment_variable("HEARTH_CONFIG").value_or("");
   if (!arguments.settings_file.empty()) apply_settings_file(command, arguments.settings_file);
@@ -94,8 +99,9 @@ serve::Settings gather_settings(CLI::App& command, Arguments& arguments) {
 }  // namespace
 
 void add_serve(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
-  CLI::App* command = app.add_subcommand("serve", "Serve Home Assistant, OpenAI, Lemonade and whisper.cpp clients");
+  const auto arguments = std::make_shared<ServeArguments>();
+  CLI::App* command =
+      app.add_subcommand("serve", "Serve Home Assistant, OpenAI, Ollama, Lemonade and whisper.cpp clients");
   command->footer(
       "A setting comes from its flag, else from HEARTH_ and its name (HEARTH_API_KEY), else from --config.");
   command->add_option("--config", arguments->settings_file, "A TOML file with the flags' long names as keys")

@@ -2,14 +2,13 @@
 
 #include <toml++/toml.h>
 
-#include <fstream>
 #include <set>
 #include <sstream>
 
 #include "base/environment.h"
 #include "base/fail.h"
 #include "base/text.h"
-#include "speech/text.h"
+#include "cli/text_file.h"
 
 namespace hearth::cli {
 namespace {
@@ -20,21 +19,6 @@ void apply(CLI::Option& option, const std::vector<std::string>& values, std::str
   option.run_callback();
 } catch (const CLI::Error& error) {
   fail<OptionError>("{}: {}", source, error.what());
-}
-
-/// With "\n" for every line end, and no byte order mark.
-std::string read_text(const std::filesystem::path& path) {
-  std::ifstream file(path);
-  std::ostringstream content;
-  if (!file || std::filesystem::is_directory(path)) {
-    fail<OptionError>("{}: cannot read: {}", path.string(), std::generic_category().message(file ? EISDIR : errno));
-  }
-  content << file.rdbuf();
-  std::string text = replaced(replaced(content.str(), "\r\n", "\n"), "\r", "\n");
-  if (speech::valid_utf8(text) != text || text.find('\0') != std::string::npos) {
-    fail<OptionError>("{}: is not UTF-8 text: save it as UTF-8", path.string());
-  }
-  return replaced(text, "\xEF\xBB\xBF", "");
 }
 
 toml::table read_toml(const std::filesystem::path& path) try {

@@ -43,6 +43,8 @@ bool is_folder(const std::filesystem::path& path) {
 
 bool starts_like_ggml(std::string_view content) { return content.starts_with("lmgg"); }
 
+bool starts_like_gguf(std::string_view content) { return content.starts_with("GGUF"); }
+
 bool starts_like_safetensors(std::string_view content) { return holds_at(content, 4, "\0\0\0\0{"sv); }
 
 void reject_foreign_file(const std::filesystem::path& path, std::string_view content) {
@@ -57,8 +59,8 @@ void reject_foreign_file(const std::filesystem::path& path, std::string_view con
   }
   for (const ForeignKind& kind : kForeignModels) {
     if (holds_at(content, kind.offset, kind.signature)) {
-      fail("{}: {}; Hearth reads Whisper models as safetensors or as whisper.cpp's ggml .bin", path.string(),
-           kind.description);
+      fail("{}: {}; Hearth reads safetensors, whisper.cpp's ggml .bin for Whisper, and GGUF for language models",
+           path.string(), kind.description);
     }
   }
 }

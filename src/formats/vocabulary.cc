@@ -1,11 +1,10 @@
 #include "formats/vocabulary.h"
 
 #include <algorithm>
-#include <array>
-#include <optional>
 
 #include "base/fail.h"
 #include "base/mapping.h"
+#include "formats/bpe.h"
 #include "formats/file_kind.h"
 #include "formats/json_file.h"
 
@@ -13,31 +12,6 @@ namespace hearth::formats {
 namespace {
 
 namespace fs = std::filesystem;
-
-// GPT-2 spells a byte as the Latin-1 character of that number if it is visible, and as U+0100 onwards otherwise.
-constexpr auto kByteOfCharacter = [] {
-  std::array<int, 256 + 68> bytes{};
-  bytes.fill(-1);
-  int next_substitute = 256;
-  for (int byte = 0; byte < 256; ++byte) {
-    const bool visible = (byte > 0x20 && byte < 0x7F) || (byte > 0xA0 && byte != 0xAD);
-    bytes[visible ? byte : next_substitute++] = byte;
-  }
-  return bytes;
-}();
-
-// `spelling` is valid UTF-8, as the JSON parser has checked.
-std::optional<std::string> bytes_of(std::string_view spelling) {
-  std::string bytes;
-  for (std::size_t i = 0; i < spelling.size(); ++i) {
-    std::size_t character = static_cast<unsigned char>(spelling[i]);
-    if (character >= 0xE0) return std::nullopt;
-    if (character >= 0x80) character = (character & 0x1F) << 6 | (spelling[++i] & 0x3F);
-    if (character >= kByteOfCharacter.size() || kByteOfCharacter[character] < 0) return std::nullopt;
-    bytes.push_back(static_cast<char>(kByteOfCharacter[character]));
-  }
-  return bytes;
-}
 
 // Takes the tokens from the object that `location` leads to, and stops at its end. Building a tree of the whole file
 // would take several times as long.
@@ -57,7 +31,7 @@ class TokenCollector final : public nlohmann::json_sax<nlohmann::json> {
   bool number_unsigned(std::uint64_t id) override {
     if (!in_vocabulary() || id >= tokens_.size()) return true;
     if (seen_[id]) fail("{}: two tokens have id {}", path_.string(), id);
-    auto bytes = bytes_of(key_);
+    auto bytes = bytes_of_spelling(key_);
     if (!bytes) fail("{}: token {} is not spelt as byte-level BPE", path_.string(), id);
     tokens_[id] = std::move(*bytes);
     seen_[id] = true;

@@ -2,18 +2,13 @@
 
 #include "base/fail.h"
 #include "formats/file_kind.h"
+#include "formats/named_tensors.h"
 #include "formats/whisper_ggml.h"
 #include "formats/whisper_huggingface.h"
 #include "formats/whisper_layout.h"
 
 namespace hearth::formats {
 namespace {
-
-std::string shape_text(const std::vector<std::int64_t>& shape) {
-  std::string sizes;
-  for (const std::int64_t size : shape) sizes += std::format("{}{}", sizes.empty() ? "" : ", ", size);
-  return "[" + sizes + "]";
-}
 
 WhisperCheckpoint open_by_kind(const std::filesystem::path& path) {
   if (is_folder(path)) return open_whisper_huggingface(path);
@@ -27,13 +22,7 @@ WhisperCheckpoint open_by_kind(const std::filesystem::path& path) {
 }  // namespace
 
 const Tensor& WhisperCheckpoint::tensor(const std::string& name, const std::vector<std::int64_t>& shape) const {
-  const auto found = tensors.find(name);
-  if (found == tensors.end()) fail("{}: tensor {} is missing", path.string(), name);
-  if (found->second.shape != shape) {
-    fail("{}: tensor {} has shape {}, but the model's sizes call for {}", path.string(), name,
-         shape_text(found->second.shape), shape_text(shape));
-  }
-  return found->second;
+  return require_tensor(path, tensors, name, shape);
 }
 
 WhisperCheckpoint open_whisper_checkpoint(const std::filesystem::path& path) {

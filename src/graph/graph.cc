@@ -29,6 +29,13 @@ struct ShapeRule {
     require(shape.width % kHeadSize == 0 && !shape.selected, "attention takes whole heads of whole sequences");
     return shape;
   }
+  Shape grouped_heads(const HeadLayout& layout) const {
+    require(inputs.size() == 3 && inputs[1] == inputs[2], "attention takes queries, and keys and values of one shape");
+    require(
+        layout.size % kHeadSize == 0 && inputs[1].width % layout.size == 0 && inputs[0].width % inputs[1].width == 0,
+        "each head of keys has a whole group of query heads");
+    return inputs[0];
+  }
   static Shape with_width(Shape shape, int new_width) { return {new_width, shape.stride, shape.selected}; }
 
   Shape operator()(const Features&) const { return {width}; }
@@ -36,6 +43,12 @@ struct ShapeRule {
   Shape operator()(const AddPositions& add) const {
     require(alike(1).width == add.table->columns,
             std::format("{} has {} columns", add.table->name, add.table->columns));
+    return inputs[0];
+  }
+  Shape operator()(const Angles& angles) const { return {2 * angles.table->columns}; }
+  Shape operator()(const Rotate& rotate) const {
+    require(inputs.size() == 2 && inputs[0].width % inputs[1].width == 0, "a rotation takes whole heads");
+    require(!rotate.gain || rotate.gain->columns == inputs[0].width, "its gain is as wide as all of them");
     return inputs[0];
   }
   Shape operator()(const Unfold& unfold) const { return {3 * alike(1).width, inputs[0].stride * unfold.stride}; }
@@ -54,9 +67,13 @@ struct ShapeRule {
     require(inputs.size() == 1 || inputs[1] == shape, "a residual has the shape of the result");
     return shape;
   }
+  Shape operator()(const GatedLinear& gated) const {
+    require(gated.weight->rows % (2 * kHeadSize) == 0, "a gate has whole tiles");
+    return with_width((*this)(Linear{gated.weight}), gated.weight->rows / 2);
+  }
   Shape operator()(const Logits& logits) const { return (*this)(Linear{logits.weight}); }
   Shape operator()(const LayerNorm& norm) const {
-    require(alike(1).width % kHeadSize == 0, "a norm takes whole heads");
+    require(alike(1).width % kHeadSize == 0 || !norm.bias, "a centred norm takes whole heads");
     require(inputs[0].width == norm.gain->columns,
             std::format("{} has {} columns", norm.gain->name, norm.gain->columns));
     return inputs[0];
@@ -71,6 +88,8 @@ struct ShapeRule {
   }
   Shape operator()(const Attention&) const { return heads(3); }
   Shape operator()(const CausalAttention&) const { return heads(3); }
+  Shape operator()(const MaskedAttention& attention) const { return grouped_heads(attention.heads); }
+  Shape operator()(const PagedAttention& attention) const { return grouped_heads(attention.heads); }
   Shape operator()(const Remember&) const { return with_width(heads(2), 0); }
   Shape operator()(const CrossAttention&) const { return heads(1); }
   Shape operator()(const CrossScores&) const { return with_width(heads(1), width); }
@@ -79,6 +98,13 @@ struct ShapeRule {
 };
 
 }  // namespace
+
+int causal_window(const MaskedAttention& attention) {
+  if (attention.mask == "full_attention") return 0;
+  if (attention.mask == "sliding_attention" && attention.window > 0) return attention.window;
+  fail("layer {} has an attention mask that Hearth does not know: '{}' with a window of {}", attention.heads.layer,
+       attention.mask, attention.window);
+}
 
 Value Graph::add(Operation operation, std::vector<Value> inputs, int width) {
   std::vector<Shape> shapes;

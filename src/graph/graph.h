@@ -9,7 +9,10 @@
 
 namespace hearth::graph {
 
+/// Heads are this wide, or where an operation names their size, a multiple of it.
 constexpr int kHeadSize = 64;
+/// Positions in a page of PagedAttention's cache.
+constexpr int kPageSize = 64;
 
 /// A constant matrix, read on demand so that a back end with a packed copy never touches the checkpoint.
 struct Weight {
@@ -25,13 +28,24 @@ using WeightRef = std::shared_ptr<const Weight>;
 
 /// (): the batch's features.
 struct Features {};
-/// (): the table's row for each of the batch's tokens.
+/// (): the table's row for each of the batch's tokens, times `scale`.
 struct Embed {
   WeightRef table;
+  float scale = 1;
 };
 /// (x): adds the table's row for each row's position in its sequence.
 struct AddPositions {
   WeightRef table;
+};
+/// (): the cosines, and then the sines, of each row's position times each of the table's frequencies.
+struct Angles {
+  WeightRef table;
+};
+/// (x, angles): in each head, which is as wide as the angles, turns channel c with channel c + half. With a gain, which
+/// is as wide as x, each head first gets an RMS norm.
+struct Rotate {
+  WeightRef gain;
+  float epsilon = 0;
 };
 /// (x): every `stride`th row, joined with the one before and after it (zeros past a sequence's ends). A Linear after
 /// it makes a convolution of width 3.
@@ -47,7 +61,7 @@ struct SelectRows {};
 /// (x): the same, but for the last rows of each sequence that brings substitutes for them.
 struct Substitute {};
 
-enum class Activation { none, gelu, relu };
+enum class Activation { none, gelu, relu, silu, gelu_tanh };
 
 /// (x, residual?): activation(x weight' + bias) + residual. Models leave the last two to fuse_linear_epilogues().
 struct Linear {
@@ -56,13 +70,20 @@ struct Linear {
   WeightRef bias;
   Activation activation = Activation::none;
 };
-/// (x): x weight', as scores to choose from. Below f32, a back end may compute all but each row's best few coarsely.
+/// (x): activation(x gate') * (x up'). The weight has 64 rows of the gate, then 64 of up, and so on.
+struct GatedLinear {
+  WeightRef weight;
+  Activation activation = Activation::silu;
+};
+/// (x): x weight', as scores to choose from. Below f32, a back end may compute all but each row's best few coarsely,
+/// unless the batch asks for exact logits.
 struct Logits {
   WeightRef weight;
 };
 /// (x)
 struct LayerNorm {
   WeightRef gain;
+  /// Without one it is an RMS norm, which does not subtract the mean either.
   WeightRef bias;
   float epsilon = 1e-5F;
 };
@@ -87,6 +108,29 @@ struct Attention {};
 struct CausalAttention {
   int layer = 0;
 };
+
+/// Several query heads may share one head of keys and values.
+struct HeadLayout {
+  int layer = 0;
+  int size = kHeadSize;
+  float scale = 0;
+};
+/// (queries, keys, values): plain scaled dot-product attention within each sequence's new rows, with no cache.
+struct MaskedAttention {
+  HeadLayout heads;
+  /// As the model's description names it. See causal_window().
+  std::string mask;
+  int window = 0;
+};
+/// (queries, keys, values): stores the keys and values in the sequence's pages. A row sees positions up to its own.
+struct PagedAttention {
+  HeadLayout heads;
+  /// If above 0, only this many of them.
+  int window = 0;
+};
+/// How far back the mask lets a row see, or 0 for all the way. A mask that it does not know is an Error.
+int causal_window(const MaskedAttention& attention);
+
 /// (keys, values): stores them as the context's memory, for a later graph to attend to. It has no value.
 struct Remember {
   int layer = 0;
@@ -107,9 +151,10 @@ struct CrossValues {
   int layer = 0;
 };
 
-using Operation = std::variant<Features, Embed, AddPositions, Unfold, Columns, SelectRows, Substitute, Linear, Logits,
-                               LayerNorm, Activate, Add, Magnitude, Lstm, Attention, CausalAttention, Remember,
-                               CrossAttention, CrossScores, CrossSoftmax, CrossValues>;
+using Operation =
+    std::variant<Features, Embed, AddPositions, Angles, Rotate, Unfold, Columns, SelectRows, Substitute, Linear,
+                 GatedLinear, Logits, LayerNorm, Activate, Add, Magnitude, Lstm, Attention, CausalAttention,
+                 MaskedAttention, PagedAttention, Remember, CrossAttention, CrossScores, CrossSoftmax, CrossValues>;
 
 /// The index of the node that computes it.
 using Value = int;

@@ -69,6 +69,15 @@ Graph fuse_linear_epilogues(const Graph& graph) {
   });
 }
 
+Graph sdpa_to_paged_attention(const Graph& graph) {
+  return rewrite(graph, [](Graph& result, Value /*value*/, Node node) {
+    if (const auto* attention = std::get_if<MaskedAttention>(&node.operation)) {
+      node.operation = PagedAttention{attention->heads, causal_window(*attention)};
+    }
+    return copy(result, node);
+  });
+}
+
 Graph decompose_cross_attention(const Graph& graph, std::span<const HeadIndex> heads, int memory_rows) {
   const int columns = round_up(memory_rows, kHeadSize);
   std::map<int, Value> layer_scores;

@@ -11,6 +11,10 @@ namespace hearth::graph {
 /// Moves an activation, and then an addition, into the Linear before them where nothing else reads its value.
 Graph fuse_linear_epilogues(const Graph& graph);
 
+/// Gives each MaskedAttention a paged cache, so that a sequence can go on over many runs. Each layer's settings come
+/// from its own node alone. A mask that is not known is an Error.
+Graph sdpa_to_paged_attention(const Graph& graph);
+
 struct HeadIndex {
   int layer = 0;
   int head = 0;

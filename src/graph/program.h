@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -19,6 +20,10 @@ struct ContextShape {
   int memory_rows = 0;
   /// Places for a token in CausalAttention's cache.
   int cache_slots = 0;
+  /// PagedAttention's pool, which all sequences of the context share. `heads` counts the heads of keys.
+  int pages = 0;
+  int head_size = kHeadSize;
+  bool float_pages = false;
 };
 
 /// Graphs that share their weights and contexts.
@@ -36,6 +41,23 @@ class Context {
   virtual ~Context() = default;
 };
 
+/// XAttention. It applies to layers without a window, and to the blocks of queries that lie wholly within both
+/// [first, end) and the run's new rows. Blocks are counted from position 0.
+struct SparsePrefill {
+  float threshold = 1;
+  /// A multiple of kPageSize, and of the stride.
+  int block_size = kPageSize;
+  int stride = 8;
+  int first = 0;
+  int end = 0;
+};
+
+/// Pages of keys, summed over layers, heads and pages of queries.
+struct PageReads {
+  std::atomic<std::int64_t> visible = 0;
+  std::atomic<std::int64_t> read = 0;
+};
+
 struct Sequence {
   Context* context = nullptr;
   /// Rows that this run adds.
@@ -50,6 +72,13 @@ struct Sequence {
   std::span<const float> log_counts;
   /// Whole rows, for Substitute.
   std::span<const float> substitutes;
+
+  // For PagedAttention: the positions that are in the cache already, and the pages for those and the new rows.
+  int past = 0;
+  std::span<const int> pages;
+  SparsePrefill sparse;
+  /// Optional, and added to.
+  PageReads* reads = nullptr;
 };
 
 struct Batch {
@@ -62,6 +91,7 @@ struct Batch {
   std::span<float> recurrent_state;
   /// Called between nodes, if set. It may wait, to let other work by, or throw to abandon the run.
   std::function<void()> checkpoint;
+  bool exact_logits = false;
 };
 
 /// A value on the host. It lasts until its runner's next run, and the caller may change it.

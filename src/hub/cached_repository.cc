@@ -92,8 +92,8 @@ std::optional<CachedModel> CachedRepository::find(const std::string& file) const
       if (is_finished(folder, file)) return CachedModel{{id_, file}, folder / file, {folder / file}};
       continue;
     }
-    const ModelFiles files = whisper_files({.has = [&](const std::string& name) { return is_finished(folder, name); },
-                                            .open = [&](const std::string& name) { return folder / name; }});
+    const ModelFiles files = model_files({.has = [&](const std::string& name) { return is_finished(folder, name); },
+                                          .open = [&](const std::string& name) { return folder / name; }});
     if (files.missing) continue;
     CachedModel model{.id = {id_}, .path = folder};
     for (const std::string& name : files.names) model.files.push_back(folder / name);

@@ -11,11 +11,11 @@
 namespace hearth::hub {
 namespace {
 
-std::set<std::string> bin_file_names(const CachedRepository& repository) {
+std::set<std::string> single_file_names(const CachedRepository& repository) {
   std::set<std::string> names;
   for (const auto& snapshot : repository.snapshots()) {
     for (const auto& file : files_below(snapshot)) {
-      if (file.extension() == ".bin") names.insert(file.lexically_relative(snapshot));
+      if (file.extension() == ".bin" || file.extension() == ".gguf") names.insert(file.lexically_relative(snapshot));
     }
   }
   return names;
@@ -26,11 +26,11 @@ std::set<std::string> bin_file_names(const CachedRepository& repository) {
 std::vector<CachedModel> list_models() {
   std::vector<CachedModel> models;
   for (const CachedRepository& repository : CachedRepository::all()) {
-    if (auto model = repository.find(""); model && model_type(model->path / kConfigFile) == "whisper") {
+    if (auto model = repository.find(""); model && model_kind(model->path)) {
       models.push_back(std::move(*model));
     }
-    for (const std::string& name : bin_file_names(repository)) {
-      if (auto model = repository.find(name); model && is_ggml_file(model->path)) models.push_back(std::move(*model));
+    for (const std::string& name : single_file_names(repository)) {
+      if (auto model = repository.find(name); model && model_kind(model->path)) models.push_back(std::move(*model));
     }
   }
   std::ranges::sort(models, {}, [](const CachedModel& model) { return model.id.text(); });

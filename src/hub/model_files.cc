@@ -25,9 +25,15 @@ std::set<std::string> shard_names(const std::filesystem::path& index) {
   return shards;
 }
 
+std::optional<ModelKind> kind_of_type(const std::string& type) {
+  if (type == "whisper") return ModelKind::speech;
+  const std::set<std::string> language = {"llama", "qwen2", "qwen3", "gemma3", "gemma3_text"};
+  return language.contains(type) ? std::optional(ModelKind::language) : std::nullopt;
+}
+
 }  // namespace
 
-ModelFiles whisper_files(const FileSource& source) {
+ModelFiles model_files(const FileSource& source) {
   const std::string index = "model.safetensors.index.json";
   ModelFiles files;
   const auto take = [&](const std::string& name) {
@@ -38,7 +44,12 @@ ModelFiles whisper_files(const FileSource& source) {
 
   if (!take(kConfigFile)) return {.missing = kConfigFile};
   take("generation_config.json");
-  if (!take("vocab.json") && !take("tokenizer.json")) return {.missing = "vocab.json or tokenizer.json"};
+  if (kind_of_type(model_type(source.open(kConfigFile))) == ModelKind::language) {
+    if (!take("tokenizer.json")) return {.missing = "tokenizer.json"};
+    for (const char* name : {"tokenizer_config.json", "chat_template.jinja", "chat_template.json"}) take(name);
+  } else if (!take("vocab.json") && !take("tokenizer.json")) {
+    return {.missing = "vocab.json or tokenizer.json"};
+  }
   if (take("model.safetensors")) return files;
   if (!take(index)) return {.missing = "safetensors weights (model.safetensors or its index)"};
   const std::set<std::string> shards = shard_names(source.open(index));
@@ -54,6 +65,14 @@ std::string model_type(const std::filesystem::path& config) {
   return type.is_string() ? type.get<std::string>() : "";
 }
 
-bool is_ggml_file(const std::filesystem::path& path) { return Mapping::of_file(path).text().starts_with("lmgg"); }
+std::optional<ModelKind> model_kind(const std::filesystem::path& path) {
+  std::error_code absent;
+  const std::filesystem::path config = (path.extension() == ".safetensors" ? path.parent_path() : path) / kConfigFile;
+  if (std::filesystem::exists(config, absent)) return kind_of_type(model_type(config));
+  if (!std::filesystem::is_regular_file(path, absent)) return std::nullopt;
+  const Mapping file = Mapping::of_file(path);
+  if (file.text().starts_with("lmgg")) return ModelKind::speech;
+  return file.text().starts_with("GGUF") ? std::optional(ModelKind::language) : std::nullopt;
+}
 
 }  // namespace hearth::hub

@@ -8,7 +8,9 @@
 
 namespace hearth::hub {
 
-// Which of a repository's files make up a Whisper model.
+// Which of a repository's files make up a model.
+
+enum class ModelKind { speech, language };
 
 inline const std::string kConfigFile = "config.json";
 
@@ -26,12 +28,12 @@ struct ModelFiles {
   std::optional<std::string> missing;
 };
 
-ModelFiles whisper_files(const FileSource& source);
+ModelFiles model_files(const FileSource& source);
 
 /// The "model_type" in a config.json. Empty if it has none or is not JSON.
 std::string model_type(const std::filesystem::path& config);
 
-/// Whether a file starts as whisper.cpp's do.
-bool is_ggml_file(const std::filesystem::path& path);
+/// What a folder's config.json, or a file's first bytes, say that it is. Nothing for a model that Hearth does not run.
+std::optional<ModelKind> model_kind(const std::filesystem::path& path);
 
 }  // namespace hearth::hub

@@ -38,11 +38,28 @@ constexpr auto kShortNames = std::to_array<ShortName>({
     {"distil-large-v2", "distil-whisper/distil-large-v2"},
     {"distil-large-v3", "distil-whisper/distil-large-v3"},
     {"distil-large-v3.5", "distil-whisper/distil-large-v3.5"},
+    {"smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct"},
+    {"smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct"},
+    {"smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct"},
+    {"qwen2.5-0.5b", "Qwen/Qwen2.5-0.5B-Instruct"},
+    {"qwen2.5-1.5b", "Qwen/Qwen2.5-1.5B-Instruct"},
+    {"qwen2.5-3b", "Qwen/Qwen2.5-3B-Instruct"},
+    {"qwen2.5-7b", "Qwen/Qwen2.5-7B-Instruct"},
+    {"qwen3-0.6b", "Qwen/Qwen3-0.6B"},
+    {"qwen3-1.7b", "Qwen/Qwen3-1.7B"},
+    {"qwen3-4b", "Qwen/Qwen3-4B"},
+    {"qwen3-8b", "Qwen/Qwen3-8B"},
+    {"llama3.2-1b", "meta-llama/Llama-3.2-1B-Instruct"},
+    {"llama3.2-3b", "meta-llama/Llama-3.2-3B-Instruct"},
+    {"gemma3-270m", "google/gemma-3-270m-it"},
+    {"gemma3-1b", "google/gemma-3-1b-it"},
+    {"gemma3-4b", "google/gemma-3-4b-it"},
 });
 
 std::optional<ModelId> find_short_name(std::string_view name) {
   constexpr std::string_view kLemonadePrefix = "whisper-";
-  std::string key = lower_case(name);
+  // Ollama writes "qwen3:4b".
+  std::string key = replaced(lower_case(name), ":", "-");
   if (key.starts_with(kLemonadePrefix)) key.erase(0, kLemonadePrefix.size());
   const auto found = std::ranges::find(kShortNames, key, &ShortName::name);
   if (found == kShortNames.end()) return std::nullopt;

@@ -18,6 +18,8 @@ struct ModelId {
   bool operator==(const ModelId&) const = default;
 };
 
+constexpr const char* kUsualLanguageModel = "smollm2-1.7b";
+
 /// The model that a short name or an id stands for. Looks at neither the disk nor the network.
 std::optional<ModelId> parse_model_id(std::string_view name);
 

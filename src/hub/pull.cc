@@ -20,9 +20,10 @@ bool is_intact(const fs::path& file) {
   return digest && has_digest(file, *digest);
 }
 
-void require_whisper(const ModelId& model, const fs::path& config) {
-  const std::string type = model_type(config);
-  if (type != "whisper") fail("{}: not a Whisper model: its config.json has model_type '{}'", model.text(), type);
+void require_known_kind(const ModelId& model, const fs::path& config) {
+  if (model_kind(config.parent_path())) return;
+  fail("{}: not a Whisper, Llama, Qwen or Gemma 3 model: its config.json has model_type '{}'", model.text(),
+       model_type(config));
 }
 
 /// Copies files from the newest commit on the hub into that commit's snapshot.
@@ -36,7 +37,7 @@ class Transfer {
         snapshot_(cache_.snapshot(remote_.commit())) {}
 
   fs::path run() {
-    const fs::path path = model_.file.empty() ? fetch_whisper_folder() : fetch_single_file();
+    const fs::path path = model_.file.empty() ? fetch_folder() : fetch_single_file();
     cache_.set_main(remote_.commit());
     return path;
   }
@@ -48,12 +49,13 @@ class Transfer {
     return fetch(model_.file);
   }
 
-  fs::path fetch_whisper_folder() {
+  fs::path fetch_folder() {
+    file_count_ = 0;
     const ModelFiles files =
-        whisper_files({.has = [&](const std::string& name) { return remote_.files().contains(name); },
-                       .open = [&](const std::string& name) { return fetch(name); }});
+        model_files({.has = [&](const std::string& name) { return remote_.files().contains(name); },
+                     .open = [&](const std::string& name) { return fetch(name); }});
     file_count_ = std::ssize(files.names);
-    if (remote_.files().contains(kConfigFile)) require_whisper(model_, fetch(kConfigFile));
+    if (remote_.files().contains(kConfigFile)) require_known_kind(model_, fetch(kConfigFile));
     if (files.missing) fail("{} has no {}{}", model_.repository, *files.missing, ggml_hint());
     for (const std::string& name : files.names) fetch(name);
     return snapshot_;
@@ -61,7 +63,7 @@ class Transfer {
 
   std::string ggml_hint() const {
     const auto found = std::ranges::find_if(remote_.files(), [](const std::string& name) {
-      return name.find("ggml") != std::string::npos && name.ends_with(".bin");
+      return name.ends_with(".gguf") || (name.find("ggml") != std::string::npos && name.ends_with(".bin"));
     });
     if (found == remote_.files().end()) return "";
     return std::format("; name one of its ggml files, as in {}:{}", model_.repository, *found);
@@ -81,8 +83,8 @@ class Transfer {
       fs::remove(path);
       download(remote_, file, blob, [this](DownloadProgress progress) {
         progress.file_number = std::ssize(fetched_);
-        progress.file_count = std::max(file_count_, progress.file_number);
-        if (on_download_) on_download_(progress);
+        progress.file_count = file_count_;
+        if (on_download_ && file_count_ > 0) on_download_(progress);
       });
     }
     cache_.link(path, file.digest);
@@ -95,6 +97,7 @@ class Transfer {
   RemoteRepository remote_;
   fs::path snapshot_;
   std::set<std::string> fetched_;
+  /// 0 while the small files that say which others are needed are read.
   int file_count_ = 1;
 };
 
@@ -107,7 +110,7 @@ fs::path pull_model(const ModelId& model, Reuse reuse, const DownloadCallback& o
   const auto cached = CachedRepository(model.repository).find(model.file);
   if (cached && reuse == Reuse::if_whole) return cached->path;
   if (cached && reuse == Reuse::if_intact && std::ranges::all_of(cached->files, is_intact)) {
-    if (model.file.empty()) require_whisper(model, cached->path / kConfigFile);
+    if (model.file.empty()) require_known_kind(model, cached->path / kConfigFile);
     return cached->path;
   }
   if (is_offline()) {

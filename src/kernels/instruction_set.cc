@@ -43,7 +43,8 @@ std::string_view name_of(std::int64_t target) {
 std::span<const InstructionSet> supported_instruction_sets() {
   static const auto supported = [] {
     std::map<std::int64_t, InstructionSet> built;
-#define HEARTH_ADD_TARGET(target, space) built[target] = {name_of(target), &space::kernels_for};
+#define HEARTH_ADD_TARGET(target, space) \
+  built[target] = {name_of(target), &space::kernels_for, &space::paged_kernels_for};
     HWY_VISIT_TARGETS(HEARTH_ADD_TARGET)
     std::vector<InstructionSet> sets;
     for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) sets.push_back(built.at(target));

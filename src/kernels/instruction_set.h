@@ -3,13 +3,14 @@
 #include <span>
 #include <string_view>
 
-#include "kernels/kernels.h"
+#include "kernels/paged_kernels.h"
 
 namespace hearth::kernels {
 
 struct InstructionSet {
   std::string_view name;
   const Kernels& (*kernels)(Precision);
+  const PagedKernels& (*paged_kernels)(Precision);
 };
 
 /// Those that are built in and that this processor has, best first.

@@ -14,6 +14,7 @@
 #define HEARTH_KERNELS_INT8_INL_H
 #endif
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 
@@ -50,7 +51,7 @@ struct Int8 {
   };
 
   struct alignas(64) CoarseBlock {
-    /// As in Block, with two steps' 4-bit codes in each byte. Like those, they count from an offset, which is 8.
+    /// As in Block, with two steps' 4-bit codes in each byte.
     std::uint8_t codes[kSteps / 2][kTile][4];
     TileRow scales;
   };
@@ -99,19 +100,43 @@ struct Int8 {
     }
   }
 
+  /// Tries a few scales for each output, and keeps the one whose levels fit best.
   static void make_block(const TileRow* values, CoarseBlock& block) {
-    block = {};
-    for (int output = 0; output < kTile; ++output) {
-      float extreme = kSmallestSquare;
+    for (int column = 0; column < kTile; column += kLanes) {
+      Floats extreme = splat(kSmallestSquare);
       for (int input = 0; input < kTile; ++input) {
-        if (std::abs(values[input][output]) > std::abs(extreme)) extreme = values[input][output];
+        const Floats value = load(values[input] + column);
+        extreme = hn::IfThenElse(hn::Abs(value) > hn::Abs(extreme), value, extreme);
       }
-      // The scale's sign gives the extreme value the longer side of -8 to 7.
-      block.scales[output] = extreme / -8;
-      const float factor = -8 / extreme;
-      for (int input = 0; input < kTile; ++input) {
-        const int code = std::min(15, static_cast<int>(values[input][output] * factor + 8.5F));
-        block.codes[input / 8][output][input % 4] |= code << (input / 4 % 2 * 4);
+      Floats best_fit = splat(-1);
+      Floats best_factor = hn::Zero(kF32);
+      Floats best_scale = hn::Zero(kF32);
+      // The level that the extreme value aims for. A scale may be negative, so it can have either end.
+      for (const float aim : {-36.F, -32.F, -28.F, 28.F, 32.F}) {
+        const Floats factor = splat(aim) / extreme;
+        Floats products = hn::Zero(kF32);
+        Floats squares = splat(kSmallestSquare);
+        for (int input = 0; input < kTile; ++input) {
+          const Floats value = load(values[input] + column);
+          const Ints offset_level = hn::BitCast(kI32, level_codes(hn::BitCast(kU8, nearest_level(value * factor))));
+          const Floats level = hn::ConvertTo(kF32, offset_level & hn::Set(kI32, 0xFF)) - splat(kBlockOffset);
+          products = hn::MulAdd(level, value, products);
+          squares = hn::MulAdd(level, level, squares);
+        }
+        const Floats scale = products / squares;
+        const auto better = scale * products > best_fit;
+        best_fit = hn::IfThenElse(better, scale * products, best_fit);
+        best_factor = hn::IfThenElse(better, factor, best_factor);
+        best_scale = hn::IfThenElse(better, scale, best_scale);
+      }
+      store(best_scale, block.scales + column);
+      for (int pair = 0; pair < kSteps / 2; ++pair) {
+        Ints word = hn::Zero(kI32);
+        for (int input = 0; input < 8; ++input) {
+          const Ints index = nearest_level(load(values[8 * pair + input] + column) * best_factor);
+          word |= hn::ShiftLeftSame(index, input % 4 * 8 + input / 4 * 4);
+        }
+        hn::Store(hn::BitCast(kU8, word), kU8, block.codes[pair][column]);
       }
     }
   }
@@ -164,10 +189,52 @@ struct Int8 {
     }
   }
 
- private:
   static constexpr hn::Repartition<std::int16_t, FloatTag> kI16{};
   static constexpr hn::Repartition<std::int8_t, FloatTag> kI8{};
   static constexpr hn::Repartition<std::uint8_t, FloatTag> kU8{};
+
+  static HWY_INLINE void add_products(hn::Vec<decltype(kU8)> weights, hn::Vec<decltype(kI8)> codes, Ints& total) {
+    if constexpr (kSumsIn16Bits) {
+      total = hn::BitCast(kI32, hn::BitCast(kI16, total) + hn::SatWidenMulPairwiseAdd(kI16, weights, codes));
+    } else {
+      total = hn::SumOfMulQuadAccumulate(kI32, weights, codes, total);
+    }
+    keep_in_register(total);
+  }
+
+  /// Stops the compiler from regrouping additions, which makes it spill.
+  static HWY_INLINE void keep_in_register([[maybe_unused]] Ints& total) {
+#if HWY_ARCH_X86
+    asm volatile("" : "+v"(total.raw));
+#endif
+  }
+
+  static HWY_INLINE Ints widen(Ints total) {
+    return kSumsIn16Bits ? hn::WidenMulPairwiseAdd(kI32, hn::BitCast(kI16, total), hn::Set(kI16, 1)) : total;
+  }
+
+ private:
+  /// What the 4-bit codes stand for: closer together near 0, as weights are. No half of them can be longer than 181.
+  static constexpr std::array<int, 16> kLevels = {-32, -25, -20, -16, -12, -9, -6, -3, 0, 3, 6, 9, 13, 17, 22, 28};
+
+  static HWY_INLINE Ints nearest_level(Floats value) {
+    Ints index = hn::Zero(kI32);
+    HWY_UNROLL(15)
+    for (std::size_t level = 1; level < kLevels.size(); ++level) {
+      const auto above = hn::RebindMask(kI32, value > splat(0.5F * (kLevels[level - 1] + kLevels[level])));
+      index = hn::MaskedAddOr(index, above, index, hn::Set(kI32, 1));
+    }
+    return index;
+  }
+
+  static HWY_INLINE hn::Vec<decltype(kU8)> level_codes(hn::Vec<decltype(kU8)> indices) {
+    alignas(16) static constexpr auto kCodes = [] {
+      std::array<std::uint8_t, 16> codes{};
+      std::ranges::transform(kLevels, codes.begin(), [](int level) { return level + kBlockOffset; });
+      return codes;
+    }();
+    return hn::TableLookupBytes(hn::LoadDup128(kU8, kCodes.data()), indices);
+  }
 
   /// Each result has four lanes, of which the largest counts.
   static HWY_INLINE void measure_span(const float* values, float* half_squares, float* peaks) {
@@ -208,23 +275,7 @@ struct Int8 {
 
   static HWY_INLINE hn::Vec<decltype(kU8)> load_codes(const CoarseBlock& block, int step, int column) {
     const auto pairs = hn::Load(kU8, block.codes[step / 2][column]);
-    return (step % 2 == 0 ? pairs & hn::Set(kU8, 15) : hn::ShiftRight<4>(pairs)) + hn::Set(kU8, kBlockOffset - 8);
-  }
-
-  static HWY_INLINE void add_products(hn::Vec<decltype(kU8)> weights, hn::Vec<decltype(kI8)> codes, Ints& total) {
-    if constexpr (kSumsIn16Bits) {
-      total = hn::BitCast(kI32, hn::BitCast(kI16, total) + hn::SatWidenMulPairwiseAdd(kI16, weights, codes));
-    } else {
-      total = hn::SumOfMulQuadAccumulate(kI32, weights, codes, total);
-    }
-#if HWY_ARCH_X86
-    // Stops the compiler from regrouping the additions, which makes it spill.
-    asm volatile("" : "+v"(total.raw));
-#endif
-  }
-
-  static HWY_INLINE Ints widen(Ints total) {
-    return kSumsIn16Bits ? hn::WidenMulPairwiseAdd(kI32, hn::BitCast(kI16, total), hn::Set(kI16, 1)) : total;
+    return level_codes(step % 2 == 0 ? pairs & hn::Set(kU8, 15) : hn::ShiftRight<4>(pairs));
   }
 
   static HWY_INLINE void write_columns(const TileRow* values, int column, Floats scale, float offset, Block& block) {

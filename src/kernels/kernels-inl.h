@@ -8,6 +8,7 @@
 #endif
 
 #include "kernels/attention-inl.h"
+#include "kernels/attention_estimate-inl.h"
 #include "kernels/f32-inl.h"
 #include "kernels/int8-inl.h"
 #include "kernels/linear-inl.h"
@@ -35,7 +36,9 @@ class KernelsOf final : public Kernels {
     }
   }
 
-  void linear(const Linear& job) const override { HWY_NAMESPACE::linear<Format>(job); }
+  void linear(const Linear& job) const override {
+    job.coarse ? HWY_NAMESPACE::linear<Format, CoarseBlock>(job) : HWY_NAMESPACE::linear<Format, Block>(job);
+  }
 
   std::size_t coarse_block_bytes() const override { return Format::kExact ? 0 : sizeof(CoarseBlock); }
   void pack_coarse_weights(ConstRows weights, int input_tiles, std::byte* blocks) const override {
@@ -77,11 +80,39 @@ class KernelsOf final : public Kernels {
   void attend_cached(const CachedAttention& job) const override { HWY_NAMESPACE::attend_cached<Format>(job); }
 };
 
+template <typename Format>
+class PagedKernelsOf final : public PagedKernels {
+ public:
+  std::size_t page_bytes(int tiles) const override { return Page<Format>::bytes(tiles); }
+  void store(const Head& added, int first_position, const PagedHead& cache) const override {
+    const Page<Format> page(cache, first_position / kTile);
+    for (int row = 0; row < added.length; ++row) {
+      page.store_key(added.keys[row], first_position % kTile + row);
+      page.store_value(added.values[row], first_position % kTile + row);
+    }
+  }
+
+  void attend_tile(const TileAttention& job) const override { TileAttender<Format>(job).run(); }
+  void attend_row(const RowAttention& job) const override { HWY_NAMESPACE::attend_row<Format>(job); }
+
+  std::size_t estimate_scratch_bytes(const AttentionEstimate& job) const override {
+    return HWY_NAMESPACE::estimate_scratch_bytes<Format>(job);
+  }
+  void estimate(const AttentionEstimate& job) const override { estimate_attention<Format>(job); }
+};
+
+inline const PagedKernels& paged_kernels_for(Precision precision) {
+  static constexpr PagedKernelsOf<Int8> kInt8;
+  static constexpr PagedKernelsOf<F32> kFloat;
+  if (precision == Precision::f32) return kFloat;
+  return kInt8;
+}
+
 inline const Kernels& kernels_for(Precision precision) {
   static constexpr KernelsOf<Int8> kInt8;
   static constexpr KernelsOf<F32> kFloat;
-  if (precision == Precision::int8) return kInt8;
-  return kFloat;
+  if (precision == Precision::f32) return kFloat;
+  return kInt8;
 }
 
 }  // namespace hearth::kernels::HWY_NAMESPACE

@@ -57,7 +57,7 @@ struct Destination {
   }
 };
 
-enum class Activation { none, gelu, relu };
+enum class Activation { none, gelu, relu, silu, gelu_tanh };
 
 /// output = activation(input * weights + bias) + residual
 struct Linear {
@@ -73,6 +73,10 @@ struct Linear {
   /// Optional, and may be the output.
   ConstRows residual;
   Destination output;
+  /// The weights are coarse blocks.
+  bool coarse = false;
+  /// Each output tile has two strips of weights, and is activation(first product) * second product. No bias.
+  bool gated = false;
 };
 
 struct LayerNorm {
@@ -80,6 +84,7 @@ struct LayerNorm {
   int rows = 0;
   int width = 0;
   const float* gain = nullptr;
+  /// Without one it is an RMS norm, which does not subtract the mean either.
   const float* bias = nullptr;
   float epsilon = 0;
   Destination output;
@@ -129,11 +134,11 @@ class Kernels {
 
   virtual void linear(const Linear& job) const = 0;
 
-  /// Coarse blocks have half the bytes, for a first look at a product of which only the largest outputs matter.
-  /// 0 where the precision has none.
+  /// Coarse blocks have 4-bit weights. 0 where the precision has none.
   virtual std::size_t coarse_block_bytes() const = 0;
   virtual void pack_coarse_weights(ConstRows weights, int input_tiles, std::byte* blocks) const = 0;
-  /// A bare product with coarse weights. `peaks` gets each row's largest value in each output tile.
+  /// A bare product with coarse weights, as a first look where only the largest outputs matter. `peaks` gets each row's
+  /// largest value in each output tile.
   virtual void estimate(const Linear& job, Rows peaks) const = 0;
 
   virtual void layer_norm(const LayerNorm& job) const = 0;

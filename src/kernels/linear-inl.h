@@ -10,6 +10,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 #include "base/arithmetic.h"
 #include "kernels/vector-inl.h"
@@ -37,8 +38,8 @@ HWY_INLINE void multiply_first_rows(const typename Format::Span* rows, int count
 }
 
 /// The step that every product is built from. It also starts fetching the block that follows.
-template <typename Format, bool Accumulate>
-void multiply_block(const typename Format::Span* rows, int count, const typename Format::Block& block, TileRow* sums) {
+template <typename Format, bool Accumulate, typename Block>
+void multiply_block(const typename Format::Span* rows, int count, const Block& block, TileRow* sums) {
   const int first = (count - 1) % kMaxHeight + 1;
   multiply_first_rows<Format, Accumulate>(rows, first, block, sums);
   for (int row = first; row < count; row += kMaxHeight) {
@@ -76,6 +77,8 @@ void elementwise(ConstRows input, int rows, int width, Activation activation, Co
       };
       if (activation == Activation::gelu) change([](Floats x, int, int) HWY_ATTR { return gelu<Format::kExact>(x); });
       if (activation == Activation::relu) change([](Floats x, int, int) HWY_ATTR { return hn::ZeroIfNegative(x); });
+      if (activation == Activation::silu) change([](Floats x, int, int) HWY_ATTR { return times_sigmoid(x, x); });
+      if (activation == Activation::gelu_tanh) change([](Floats x, int, int) HWY_ATTR { return gelu_tanh(x); });
       if (residual.data != nullptr) {
         const ConstRows added = residual.from(first, column);
         change([&](Floats x, int row, int at) HWY_ATTR { return x + load(added[row] + at); });
@@ -96,23 +99,38 @@ HWY_INLINE void prefetch_tile(const Destination& output, int first, int end) {
   }
 }
 
-template <typename Format>
-void linear(const Linear& job) {
-  const auto* block = reinterpret_cast<const typename Format::Block*>(job.weights);
-  HWY_ALIGN TileRow sums[kMaxLinearRows];
+/// The products of all rows with one output tile's blocks.
+template <typename Format, typename Block>
+HWY_INLINE void multiply_tile(const Linear& job, const Block* blocks, int column, TileRow* sums) {
+  for (int at = 0; at < kTile; at += kLanes) {
+    const Floats bias = job.bias != nullptr ? load(job.bias + column + at) : hn::Zero(kF32);
+    for (int row = 0; row < job.rows; ++row) store(bias, sums[row] + at);
+  }
+  const Destination output = job.output.from(0, column);
   const int rows_per_tile = ceil_div(job.rows, job.input_tiles);
+  for (int tile = 0, fetched = 0; tile < job.input_tiles; ++tile, fetched += rows_per_tile) {
+    prefetch_tile<Format>(output, fetched, std::min(job.rows, fetched + rows_per_tile));
+    multiply_block<Format, true>(spans_of<Format>(job.input.from(0, tile * kTile)), job.rows, blocks[tile], sums);
+  }
+}
+
+template <typename Format, typename Block>
+void linear(const Linear& job) {
+  const auto* blocks = reinterpret_cast<const Block*>(job.weights);
+  HWY_ALIGN TileRow sums[kMaxLinearRows];
+  HWY_ALIGN TileRow gates[kMaxLinearRows];
   for (int column = 0; column < job.output_tiles * kTile; column += kTile) {
-    for (int at = 0; at < kTile; at += kLanes) {
-      const Floats bias = job.bias != nullptr ? load(job.bias + column + at) : hn::Zero(kF32);
-      for (int row = 0; row < job.rows; ++row) store(bias, sums[row] + at);
+    if (job.gated) {
+      multiply_tile<Format>(job, std::exchange(blocks, blocks + job.input_tiles), column, gates);
+      elementwise<Format>({gates[0], kTile}, job.rows, kTile, job.activation, {}, {{gates[0], kTile}});
     }
-    const Destination output = job.output.from(0, column);
-    for (int tile = 0, fetched = 0; tile < job.input_tiles; ++tile, fetched += rows_per_tile) {
-      prefetch_tile<Format>(output, fetched, std::min(job.rows, fetched + rows_per_tile));
-      multiply_block<Format, true>(spans_of<Format>(job.input.from(0, tile * kTile)), job.rows, *block++, sums);
+    multiply_tile<Format>(job, std::exchange(blocks, blocks + job.input_tiles), column, sums);
+    for (int row = 0; job.gated && row < job.rows; ++row) {
+      for (int at = 0; at < kTile; at += kLanes) store(load(sums[row] + at) * load(gates[row] + at), sums[row] + at);
     }
     const ConstRows residual = job.residual.data != nullptr ? job.residual.from(0, column) : ConstRows();
-    elementwise<Format>({sums[0], kTile}, job.rows, kTile, job.activation, residual, output);
+    elementwise<Format>({sums[0], kTile}, job.rows, kTile, job.gated ? Activation::none : job.activation, residual,
+                        job.output.from(0, column));
   }
 }
 
@@ -140,17 +158,17 @@ struct Moments {
   float variance = 0;
 };
 
-HWY_INLINE Moments moments_of(const float* values, int width) {
+HWY_INLINE Moments moments_of(const float* values, int width, bool centred) {
   Floats sums[4] = {};
-  for (int at = 0; at < width; at += 4 * kLanes) {
+  for (int at = 0; centred && at < width; at += 4 * kLanes) {
     for (int v = 0; v < 4; ++v) sums[v] += load(values + at + v * kLanes);
   }
   const float mean = hn::ReduceSum(kF32, sums[0] + sums[1] + sums[2] + sums[3]) / width;
   Floats squares[4] = {};
   for (int at = 0; at < width; at += 4 * kLanes) {
     for (int v = 0; v < 4; ++v) {
-      const Floats centred = load(values + at + v * kLanes) - splat(mean);
-      squares[v] = hn::MulAdd(centred, centred, squares[v]);
+      const Floats deviation = load(values + at + v * kLanes) - splat(mean);
+      squares[v] = hn::MulAdd(deviation, deviation, squares[v]);
     }
   }
   return {mean, hn::ReduceSum(kF32, squares[0] + squares[1] + squares[2] + squares[3]) / width};
@@ -164,7 +182,7 @@ void layer_norm(const LayerNorm& job) {
     float means[kSpansAtOnce];
     float factors[kSpansAtOnce];
     for (int row = 0; row < count; ++row) {
-      const Moments moments = moments_of(input[row], job.width);
+      const Moments moments = moments_of(input[row], job.width, job.bias != nullptr);
       means[row] = moments.mean;
       factors[row] = 1 / std::sqrt(moments.variance + job.epsilon);
     }
@@ -173,7 +191,8 @@ void layer_norm(const LayerNorm& job) {
       for (int row = 0; row < count; ++row) {
         for (int at = column; at < column + kTile; at += kLanes) {
           const Floats normal = (load(input[row] + at) - splat(means[row])) * splat(factors[row]);
-          store(hn::MulAdd(normal, load(job.gain + at), load(job.bias + at)), values[row] + at - column);
+          const Floats bias = job.bias != nullptr ? load(job.bias + at) : hn::Zero(kF32);
+          store(hn::MulAdd(normal, load(job.gain + at), bias), values[row] + at - column);
         }
       }
       write_tile<Format>({values[0], kTile}, count, job.output.from(first, column));

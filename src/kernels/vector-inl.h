@@ -91,6 +91,17 @@ HWY_INLINE Floats gelu(Floats x) {
   }
 }
 
+/// x * sigmoid(y).
+HWY_INLINE Floats times_sigmoid(Floats x, Floats y) {
+  const Floats tail = exp2(hn::Abs(y) * splat(-std::numbers::log2e_v<float>));
+  return x * hn::IfNegativeThenElse(y, tail, splat(1)) / (splat(1) + tail);
+}
+
+HWY_INLINE Floats gelu_tanh(Floats x) {
+  constexpr float kSlope = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  return times_sigmoid(x, x * polynomial(x * x, 0.044715F * kSlope, kSlope));
+}
+
 /// Combines a vector's 128-bit parts lane by lane.
 template <typename Tag, typename Combine>
 HWY_INLINE auto fold_to_quad(Tag, hn::Vec<Tag> values, Combine combine) {

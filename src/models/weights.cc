@@ -32,19 +32,46 @@ WeightRef zeros(int columns) {
 }
 
 WeightRef stack_rows(const std::vector<WeightRef>& parts) {
-  const int rows = parts[0]->rows;
-  return std::make_shared<Weight>(
-      parts[0]->name, rows * std::ssize(parts), parts[0]->columns,
-      [=](int row, std::span<float> values) { parts[row / rows]->read_row(row % rows, values); });
+  int rows = 0;
+  for (const WeightRef& part : parts) rows += part->rows;
+  return std::make_shared<Weight>(parts[0]->name, rows, parts[0]->columns, [=](int row, std::span<float> values) {
+    auto part = parts.begin();
+    for (; row >= (*part)->rows; ++part) row -= (*part)->rows;
+    (*part)->read_row(row, values);
+  });
 }
 
 WeightRef join_columns(const std::vector<WeightRef>& parts) {
-  const int columns = parts[0]->columns;
-  return std::make_shared<Weight>(parts[0]->name, 1, columns * std::ssize(parts),
-                                  [=](int row, std::span<float> values) {
-                                    for (std::size_t part = 0; part < parts.size(); ++part)
-                                      parts[part]->read_row(row, values.subspan(part * columns, columns));
-                                  });
+  int columns = 0;
+  for (const WeightRef& part : parts) columns += part->columns;
+  return std::make_shared<Weight>(parts[0]->name, 1, columns, [=](int row, std::span<float> values) {
+    for (const WeightRef& part : parts) {
+      part->read_row(row, values.first(part->columns));
+      values = values.subspan(part->columns);
+    }
+  });
+}
+
+WeightRef pick_rows(const WeightRef& weight, const Indices& rows) {
+  return std::make_shared<Weight>(weight->name, rows.size(), weight->columns, [=](int row, std::span<float> values) {
+    if (rows[row] != kZeros) return weight->read_row(rows[row], values);
+    std::ranges::fill(values, 0);
+  });
+}
+
+WeightRef pick_columns(const WeightRef& weight, const Indices& columns) {
+  return std::make_shared<Weight>(weight->name, weight->rows, columns.size(), [=](int row, std::span<float> values) {
+    std::vector<float> whole(weight->columns);
+    weight->read_row(row, whole);
+    std::ranges::transform(columns, values.begin(), [&](int column) { return column == kZeros ? 0 : whole[column]; });
+  });
+}
+
+WeightRef scaled(const WeightRef& weight, float offset, float factor) {
+  return std::make_shared<Weight>(weight->name, weight->rows, weight->columns, [=](int row, std::span<float> values) {
+    weight->read_row(row, values);
+    for (float& value : values) value = (value + offset) * factor;
+  });
 }
 
 }  // namespace hearth::models

@@ -14,9 +14,19 @@ graph::WeightRef weight_of(const Tensor& tensor, const std::string& name, const 
 
 graph::WeightRef zeros(int columns);
 
-/// The weights of several Linears with one input, as those of one. The parts have one shape.
+/// The weights of several Linears with one input, as those of one.
 graph::WeightRef stack_rows(const std::vector<graph::WeightRef>& parts);
 /// The same for their biases.
 graph::WeightRef join_columns(const std::vector<graph::WeightRef>& parts);
+
+/// Where each row or column comes from.
+using Indices = std::vector<int>;
+constexpr int kZeros = -1;
+
+graph::WeightRef pick_rows(const graph::WeightRef& weight, const Indices& rows);
+graph::WeightRef pick_columns(const graph::WeightRef& weight, const Indices& columns);
+
+/// (weight + offset) * factor
+graph::WeightRef scaled(const graph::WeightRef& weight, float offset, float factor);
 
 }  // namespace hearth::models

@@ -15,11 +15,27 @@ struct Core {
   Catalog catalog{settings};
   ModelPool models{settings, catalog.startup_models()};
   Telemetry telemetry;
-  /// Uploads that are being received or transcribed.
-  std::atomic<int> uploads = 0;
+  /// Uploads and prompts that are being received or worked on.
+  std::atomic<int> queued = 0;
   /// Whether the models named at the start are loaded.
   std::atomic<bool> ready = false;
   int http_port = 0;
+};
+
+/// A place in the queue, for as long as it lives. With none free, it is a Refusal.
+class QueuePlace {
+ public:
+  explicit QueuePlace(Core& core) : queued_(core.queued) {
+    if (++queued_ <= core.settings.most_requests) return;
+    --queued_;
+    refuse({429, "queue_full"}, "the server has {} requests in hand, its --max-queue: try again shortly",
+           core.settings.most_requests);
+  }
+  QueuePlace(const QueuePlace&) = delete;
+  ~QueuePlace() { --queued_; }
+
+ private:
+  std::atomic<int>& queued_;
 };
 
 }  // namespace hearth::serve

@@ -13,10 +13,12 @@ namespace {
 
 constexpr int kDeepest = 64;
 constexpr int kMostValues = 100'000;
+/// Keys that keep their order are searched one by one.
+constexpr int kMostKeys = 2000;
 
 /// A parsed value takes fifty times the bytes of its text, and copying one recurses.
 void check_size(std::string_view json, std::string_view what) {
-  int depth = 0;
+  std::vector<int> open_keys = {0};
   int values = 0;
   bool quoted = false;
   for (std::size_t at = 0; at < json.size(); ++at) {
@@ -24,13 +26,17 @@ void check_size(std::string_view json, std::string_view what) {
     if (c == '"') quoted = !quoted;
     if (c == '\\') ++at;
     if (quoted) continue;
-    depth += static_cast<int>(c == '[' || c == '{') - static_cast<int>(c == ']' || c == '}');
-    if (depth > kDeepest) refuse({.code = "invalid_json"}, "{} is JSON nested over {} deep", what, kDeepest);
+    if (c == '[' || c == '{') open_keys.push_back(0);
+    if ((c == ']' || c == '}') && open_keys.size() > 1) open_keys.pop_back();
+    if (c == ':' && ++open_keys.back() > kMostKeys)
+      refuse({413, "too_large"}, "{} has an object of over {} keys", what, kMostKeys);
+    if (open_keys.size() > kDeepest + 1)
+      refuse({.code = "invalid_json"}, "{} is JSON nested over {} deep", what, kDeepest);
     if (c == ',' && ++values > kMostValues) refuse({413, "too_large"}, "{} has over {} values", what, kMostValues);
   }
 }
 
-[[noreturn]] void refuse_value(const std::string& name, std::string_view wanted, const nlohmann::json& value) {
+[[noreturn]] void refuse_value(const std::string& name, std::string_view wanted, const Json& value) {
   refuse({.code = "invalid_value", .param = name}, "'{}' must be {}, not {}", name, wanted, value.dump());
 }
 
@@ -44,8 +50,8 @@ Fields Fields::parse(std::string_view json, std::string_view what) {
   check_size(json, what);
   Fields fields;
   try {
-    fields.values_ = nlohmann::json::parse(json);
-  } catch (const nlohmann::json::exception& error) {
+    fields.values_ = Json::parse(json);
+  } catch (const Json::exception& error) {
     const std::string_view cause = error.what();
     refuse({.code = "invalid_json"}, "{} is not valid JSON: {}", what, cause.substr(cause.find("] ") + 2));
   }
@@ -61,13 +67,13 @@ void Fields::add_form_field(std::string name, std::string_view value) {
   if (!value.empty()) values_[name].push_back(value);
 }
 
-const nlohmann::json& Fields::raw(const std::string& name) const {
-  static const nlohmann::json absent;
+const Json& Fields::raw(const std::string& name) const {
+  static const Json absent;
   const auto found = values_.find(name);
   return found == values_.end() ? absent : *found;
 }
 
-const nlohmann::json& Fields::single(const std::string& name) const { return is_form_ ? raw(name).back() : raw(name); }
+const Json& Fields::single(const std::string& name) const { return is_form_ ? raw(name).back() : raw(name); }
 
 std::optional<std::string> Fields::text(const std::string& name) const {
   if (!has(name)) return std::nullopt;
@@ -89,7 +95,7 @@ std::string Fields::choice(const std::string& name, const std::vector<std::strin
 
 std::optional<double> Fields::number(const std::string& name, double least, double most) const {
   if (!has(name)) return std::nullopt;
-  const nlohmann::json& value = single(name);
+  const Json& value = single(name);
   double number = value.is_number() ? value.get<double>() : NAN;
   if (is_form_) {
     const std::string digits = trim(value.get<std::string>());
@@ -110,7 +116,7 @@ std::optional<int> Fields::integer(const std::string& name, int least, int most)
 
 std::optional<bool> Fields::flag(const std::string& name) const {
   if (!has(name)) return std::nullopt;
-  const nlohmann::json& value = single(name);
+  const Json& value = single(name);
   if (value.is_boolean()) return value.get<bool>();
   const std::string word = is_form_ ? lower_case(trim(value.get<std::string>())) : "";
   if (word == "true" || word == "1" || word == "yes" || word == "y" || word == "on") return true;
@@ -120,8 +126,8 @@ std::optional<bool> Fields::flag(const std::string& name) const {
 
 std::vector<std::string> Fields::list(const std::string& name) const {
   if (!has(name)) return {};
-  const nlohmann::json& value = raw(name);
-  if (!value.is_array() || !std::ranges::all_of(value, &nlohmann::json::is_string)) {
+  const Json& value = raw(name);
+  if (!value.is_array() || !std::ranges::all_of(value, &Json::is_string)) {
     refuse_value(name, "a list of texts", value);
   }
   return value.get<std::vector<std::string>>();
@@ -133,6 +139,15 @@ Fields Fields::object(const std::string& name) const {
   if (!raw(name).is_object()) refuse_value(name, "an object", raw(name));
   inner.values_ = raw(name);
   return inner;
+}
+
+std::vector<Fields> Fields::objects(const std::string& name) const {
+  const Json& value = raw(name);
+  if (has(name) && !(value.is_array() && std::ranges::all_of(value, &Json::is_object)))
+    refuse_value(name, "a list of objects", value);
+  std::vector<Fields> all;
+  for (const Json& each : value) all.emplace_back().values_ = each;
+  return all;
 }
 
 }  // namespace hearth::serve

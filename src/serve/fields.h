@@ -8,7 +8,7 @@
 
 namespace hearth::serve {
 
-/// For what the server sends, where the order of keys helps a reader.
+/// The order of keys helps a reader, and in a schema it is the order of the reply's.
 using Json = nlohmann::ordered_json;
 
 /// On one line. Bytes that are not UTF-8, as a path may have, are replaced.
@@ -27,7 +27,7 @@ class Fields {
 
   bool has(const std::string& name) const { return !raw(name).is_null(); }
   bool is_null(const std::string& name) const { return values_.contains(name) && !has(name); }
-  const nlohmann::json& raw(const std::string& name) const;
+  const Json& raw(const std::string& name) const;
 
   std::optional<std::string> text(const std::string& name) const;
   std::string required_text(const std::string& name) const;
@@ -39,12 +39,13 @@ class Fields {
   std::vector<std::string> list(const std::string& name) const;
   /// Empty if it is absent.
   Fields object(const std::string& name) const;
+  std::vector<Fields> objects(const std::string& name) const;
 
  private:
   /// Of a form's repeated field, the last.
-  const nlohmann::json& single(const std::string& name) const;
+  const Json& single(const std::string& name) const;
 
-  nlohmann::json values_ = nlohmann::json::object();
+  Json values_ = Json::object();
   bool is_form_ = false;
 };
 

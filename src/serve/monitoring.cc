@@ -10,8 +10,8 @@ HttpResponse metrics(const Core& core) {
   for (const ModelPool::Status& status : loaded) users += status.users;
   return {200, "text/plain; version=0.0.4; charset=utf-8",
           core.telemetry.metrics() +
-              metric("uploads", "Uploads that are being received or transcribed.", core.uploads) +
-              metric("transcriptions", "Uploads and live turns that are using a model.", users) +
+              metric("queued_requests", "Uploads and prompts that are being received or worked on.", core.queued) +
+              metric("active_requests", "Uploads, live turns and prompts that are using a model.", users) +
               metric("loaded_models", "Models in memory.", loaded.size()) +
               metric("resident_memory_bytes", "The process's resident memory.", resident_memory())};
 }

@@ -18,6 +18,7 @@ struct Settings {
   std::vector<std::string> models;
   std::vector<std::filesystem::path> model_folders;
   ModelOptions model_options;
+  std::optional<Precision> chat_precision;
 
   std::string host = "127.0.0.1";
   int port = 13305;

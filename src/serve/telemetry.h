@@ -18,13 +18,14 @@ inline double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-/// What one transcription cost.
+/// What one transcription or reply cost.
 struct Usage {
   double audio_seconds = 0;
-  /// From when the audio was all there: to the first text, and to the last.
+  /// From when the audio or the prompt was all there: to the first text, and to the last.
   double first_text_seconds = 0;
   double seconds = 0;
   std::int64_t prompt_tokens = 0;
+  std::int64_t cached_tokens = 0;
   std::int64_t output_tokens = 0;
   std::int64_t windows = 0;
   std::int64_t redone_windows = 0;
@@ -45,7 +46,7 @@ struct RequestRecord {
 
 class Telemetry {
  public:
-  struct Transcriptions {
+  struct Totals {
     std::int64_t count = 0;
     Usage last;
     Usage total;
@@ -53,9 +54,9 @@ class Telemetry {
 
   /// Also writes the request's line in the log.
   void add_request(const RequestRecord& record);
-  void add_transcription(const Usage& usage);
+  void add_usage(const Usage& usage);
 
-  Transcriptions transcriptions() const;
+  Totals totals() const;
   /// In Prometheus's text format.
   std::string metrics() const;
 
@@ -65,7 +66,7 @@ class Telemetry {
   mutable std::mutex mutex_;
   std::map<std::pair<std::string, int>, std::int64_t> requests_;
   std::array<std::int64_t, kBucketSeconds.size()> buckets_{};
-  Transcriptions transcriptions_;
+  Totals totals_;
 };
 
 /// One metric without labels, in Prometheus's text format. A name that ends in "_total" is a counter.

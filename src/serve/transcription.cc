@@ -10,6 +10,7 @@ namespace hearth::serve {
 Transcription::Transcription(Core& core, const Model& model, TranscribeOptions options, RequestRecord& record)
     : core_(core), record_(record), options_(std::move(options)) {
   record.model = model.name;
+  if (model.kind() != hub::ModelKind::speech) refuse_kind(model, hub::ModelKind::speech);
   std::string& language = options_.language;
   if (language.empty()) language = core.settings.language;
   // This much need not wait for a download.
@@ -19,7 +20,7 @@ Transcription::Transcription(Core& core, const Model& model, TranscribeOptions o
     refuse({.code = "invalid_value", .param = "language"}, "{}", error.what());
   }
   engine_ = core.models.acquire(model, options_.should_cancel);
-  const speech::Whisper& whisper = engine_->whisper;
+  const speech::Whisper& whisper = engine_->speech().whisper;
   speech::check_options(options_, whisper);
   speech::chosen_language(options_, whisper.special);
   usage_.prompt_tokens = std::ssize(speech::PromptHistory(whisper, options_).prompt());
@@ -55,7 +56,7 @@ Transcript Transcription::finish(const std::function<Transcript()>& work) {
   usage_.redone_windows = transcript.redone_windows;
   record_.usage.audio_seconds += usage_.audio_seconds;
   record_.usage.seconds += usage_.seconds;
-  core_.telemetry.add_transcription(usage_);
+  core_.telemetry.add_usage(usage_);
   return transcript;
 }
 

@@ -11,7 +11,7 @@ class Transcription {
   /// Loads the model if need be. `options.should_cancel` also ends that wait.
   Transcription(Core& core, const Model& model, TranscribeOptions options, RequestRecord& record);
 
-  speech::Scheduler& scheduler() const { return engine_->scheduler; }
+  speech::Scheduler& scheduler() const { return engine_->speech().scheduler; }
   /// Its segments also go to `on_segment`. For use while this object stays where it is.
   TranscribeOptions options(std::function<void(const Segment&)> on_segment = {});
   /// Refuses more audio than the server's limit.

@@ -41,13 +41,6 @@ class UploadedAudio final : public media::AudioSource {
 
 }  // namespace
 
-UploadJob::Place::Place(Core& core) : uploads_(core.uploads) {
-  if (++uploads_ <= core.settings.most_requests) return;
-  --uploads_;
-  refuse({429, "queue_full"}, "the server has {} uploads in hand, its --max-queue: try again shortly",
-         core.settings.most_requests);
-}
-
 UploadJob::UploadJob(Core& core, HttpRequest& request)
     : core_(core), request_(request), place_(core), form_(read_form(request, core.settings.most_upload_bytes)) {
   if (!form_.file) refuse({400, "missing_required_parameter", "file"}, "the form has no 'file'");

@@ -18,19 +18,9 @@ class UploadJob {
   Transcript run(std::function<void(const Segment&)> on_segment = {});
 
  private:
-  class Place {
-   public:
-    explicit Place(Core& core);
-    Place(const Place&) = delete;
-    ~Place() { --uploads_; }
-
-   private:
-    std::atomic<int>& uploads_;
-  };
-
   Core& core_;
   HttpRequest& request_;
-  Place place_;
+  QueuePlace place_;
   Form form_;
   std::unique_ptr<media::AudioSource> audio_;
   std::optional<Transcription> transcription_;

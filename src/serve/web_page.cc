@@ -6,6 +6,8 @@ HEARTH_EMBED(hearth_style_css, HEARTH_WEB_FOLDER "/style.css");
 HEARTH_EMBED(hearth_icon_svg, HEARTH_WEB_FOLDER "/icon.svg");
 HEARTH_EMBED(hearth_main_js, HEARTH_WEB_FOLDER "/main.js");
 HEARTH_EMBED(hearth_api_js, HEARTH_WEB_FOLDER "/api.js");
+HEARTH_EMBED(hearth_chat_js, HEARTH_WEB_FOLDER "/chat.js");
+HEARTH_EMBED(hearth_tabs_js, HEARTH_WEB_FOLDER "/tabs.js");
 HEARTH_EMBED(hearth_dom_js, HEARTH_WEB_FOLDER "/dom.js");
 HEARTH_EMBED(hearth_models_js, HEARTH_WEB_FOLDER "/models.js");
 HEARTH_EMBED(hearth_transcript_js, HEARTH_WEB_FOLDER "/transcript.js");
@@ -30,6 +32,8 @@ void add_web_page_routes(Router& router) {
   add("/web/icon.svg", "image/svg+xml", hearth_icon_svg());
   add("/web/main.js", kScript, hearth_main_js());
   add("/web/api.js", kScript, hearth_api_js());
+  add("/web/chat.js", kScript, hearth_chat_js());
+  add("/web/tabs.js", kScript, hearth_tabs_js());
   add("/web/dom.js", kScript, hearth_dom_js());
   add("/web/models.js", kScript, hearth_models_js());
   add("/web/transcript.js", kScript, hearth_transcript_js());

@@ -12,9 +12,7 @@ constexpr int kMostInteger = std::numeric_limits<int>::max();
 /// The model that /load last chose. It is for /inference alone, so that one client cannot switch another protocol's.
 class ChosenModel {
  public:
-  explicit ChosenModel(Model model) : model_(std::move(model)) {}
-
-  Model get() const {
+  std::optional<Model> get() const {
     const std::scoped_lock lock(mutex_);
     return model_;
   }
@@ -25,7 +23,7 @@ class ChosenModel {
 
  private:
   mutable std::mutex mutex_;
-  Model model_;
+  std::optional<Model> model_;
 };
 
 void read_search(const Fields& fields, TranscribeOptions& options) {
@@ -93,7 +91,7 @@ HttpResponse inference(Core& core, HttpRequest& request, const Model& model) {
 HttpResponse choose_model(Core& core, HttpRequest& request, ChosenModel& chosen) try {
   const Model model = core.catalog.find(read_form(request, 0).fields.required_text("model"));
   request.record.model = model.name;
-  core.models.acquire(model, request.has_left());
+  core.models.acquire(model, request.has_left())->speech();
   chosen.set(model);
   return {200, kPlainText, "Load was successful!"};
 } catch (Refusal& refusal) {
@@ -104,9 +102,11 @@ HttpResponse choose_model(Core& core, HttpRequest& request, ChosenModel& chosen)
 }  // namespace
 
 void add_whisper_server_routes(Router& router, Core& core) {
-  const auto chosen = std::make_shared<ChosenModel>(core.catalog.find(""));
+  const auto chosen = std::make_shared<ChosenModel>();
   router.add({"POST", "/inference",
-              [&core, chosen](HttpRequest& request) { return inference(core, request, chosen->get()); },
+              [&core, chosen](HttpRequest& request) {
+                return inference(core, request, chosen->get().value_or(core.catalog.find("")));
+              },
               ErrorShape::bare});
   router.add({"POST", "/load", [&core, chosen](HttpRequest& request) { return choose_model(core, request, *chosen); },
               ErrorShape::bare});

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "base/fail.h"
+#include "base/check_range.h"
 #include "speech/languages.h"
 
 namespace hearth::speech {
@@ -12,14 +12,6 @@ constexpr int kEnglish = 0;
 /// Over 30 years, and far inside what a count of samples holds.
 constexpr double kMostSeconds = 1e9;
 constexpr std::size_t kMostPromptBytes = 65536;
-
-template <typename Number>
-void check_range(std::string_view name, Number value, std::type_identity_t<Number> lowest,
-                 std::type_identity_t<Number> highest) {
-  if (!(value >= lowest && value <= highest)) {
-    fail<OptionError>("{} must be from {} to {}, not {}", name, lowest, highest, value);
-  }
-}
 
 }  // namespace
 

@@ -1,13 +1,8 @@
 #include "speech/text.h"
 
-#include <nlohmann/json.hpp>
+#include <algorithm>
 
 namespace hearth::speech {
-
-std::string valid_utf8(std::string_view bytes) {
-  using nlohmann::json;
-  return json::parse(json(bytes).dump(-1, ' ', false, json::error_handler_t::replace));
-}
 
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view kSpaces = " \t\n\r\v\f";

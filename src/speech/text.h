@@ -3,10 +3,11 @@
 #include <string>
 #include <string_view>
 
+#include "formats/valid_utf8.h"
+
 namespace hearth::speech {
 
-/// Replaces each broken character with U+FFFD.
-std::string valid_utf8(std::string_view bytes);
+using formats::valid_utf8;
 
 std::string_view trimmed(std::string_view text);
 

@@ -7,6 +7,7 @@
 #include "base/mapping.h"
 #include "hearth/error.h"
 #include "kernels/instruction_set.h"
+#include "support/matrix_rows.h"
 #include "support/plain_math.h"
 
 namespace hearth::kernels {
@@ -15,9 +16,6 @@ namespace {
 using testing::Matrix;
 using testing::random_matrix;
 using testing::relative_error;
-
-Rows rows_of(Matrix& matrix) { return {matrix.values.data(), matrix.columns}; }
-ConstRows rows_of(const Matrix& matrix) { return {matrix.values.data(), matrix.columns}; }
 
 struct Variant {
   const InstructionSet* set;
@@ -135,6 +133,52 @@ TEST_P(KernelsTest, AnEstimateIsNearTheProductAndGivesItsPeaks) {
     EXPECT_LT(relative_error(result, plain_product(input, weights)), 6 * tolerance());
     for (int row = 0; row < rows; ++row) EXPECT_EQ(peaks[row][0], *std::max_element(result[row], result[row] + kTile));
   }
+}
+
+TEST_P(KernelsTest, AGatedProductWithEitherKindOfBlock) {
+  const Matrix input = random_matrix(9, 128, random_);
+  const Matrix weights = random_matrix(2 * kTile, 128, random_, 0.2F);
+  const Matrix both = plain_product(input, weights);
+  std::byte* coarse = allocate(4 * kernels_.block_bytes());
+  const std::size_t strip =
+      2 * (kernels_.coarse_block_bytes() > 0 ? kernels_.coarse_block_bytes() : kernels_.block_bytes());
+  for (const int half : {0, 1})
+    kernels_.pack_coarse_weights(rows_of(weights).from(half * kTile), 2, coarse + half * strip);
+
+  for (const Activation activation : {Activation::silu, Activation::gelu_tanh}) {
+    Matrix expected{9, kTile};
+    for (std::size_t at = 0; at < expected.values.size(); ++at) {
+      const double x = both[at / kTile][at % kTile];
+      const double share = activation == Activation::silu
+                               ? 1 / (1 + std::exp(-x))
+                               : (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x))) / 2;
+      expected.values[at] = x * share * both[at / kTile][kTile + at % kTile];
+    }
+    Matrix result{9, kTile};
+    Linear job = product(operand_of(input), weights, result);
+    job.output_tiles = 1;
+    job.activation = activation;
+    job.gated = true;
+    kernels_.linear(job);
+    EXPECT_LT(relative_error(result, expected), 1.5 * tolerance());
+    job.weights = coarse;
+    job.coarse = true;
+    kernels_.linear(job);
+    EXPECT_LT(relative_error(result, expected), 6 * tolerance());
+  }
+}
+
+TEST_P(KernelsTest, AnRmsNormKeepsTheMean) {
+  const Matrix input = random_matrix(11, 128, random_, 1, 3);
+  const Matrix gain = random_matrix(1, 128, random_);
+  Matrix expected = input;
+  for (int row = 0; row < input.rows; ++row) {
+    for (int at = 0; at < 128; ++at)
+      expected[row][at] *= gain[0][at] / std::sqrt(testing::dot(input[row], input[row], 128) / 128 + 0.1);
+  }
+  Matrix result{11, 128};
+  kernels_.layer_norm({rows_of(input), 11, 128, gain[0], nullptr, 0.1F, {rows_of(result)}});
+  EXPECT_LT(relative_error(result, expected), 1e-6);
 }
 
 TEST_P(KernelsTest, AnOutlierLeavesOtherSpansExact) {

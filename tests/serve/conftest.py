@@ -25,6 +25,12 @@ def server(hearth_binary, private_settings):
         yield running
 
 
+@pytest.fixture(scope="session")
+def chat_server(hearth_binary, private_settings):
+    with served.serve(hearth_binary, ["-m", "smollm2-135m", "-m", "tiny"], private_settings) as running:
+        yield running
+
+
 @pytest.fixture
 def start(hearth_binary, private_settings, tmp_path):
     """Starts a server of the test's own."""

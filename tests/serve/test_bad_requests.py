@@ -113,11 +113,11 @@ def test_a_full_queue_says_when_to_come_back(start, flac):
     server = start("-m", "tiny", "--max-queue", 1)
     with server.connect() as slow:
         slow.sendall(upload_head(1000))
-        wait_for(lambda: server.metric("uploads") == 1)
+        wait_for(lambda: server.metric("queued_requests") == 1)
         reply = server.upload(flac)
         assert (reply.status, reply.headers["Retry-After"], reply.json["error"]["code"]) == (429, "1", "queue_full")
         assert speak(server.wyoming_port, b"").text == ""
-    wait_for(lambda: server.metric("uploads") == 0)
+    wait_for(lambda: server.metric("queued_requests") == 0)
     assert server.upload(flac).status == 200
 
 

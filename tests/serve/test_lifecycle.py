@@ -17,7 +17,7 @@ from served import FORM_HEADERS, TRANSCRIPTIONS, form_body, wait_for
 def test_a_client_that_leaves_stops_only_its_own_work(start, long_recording, flac, stream):
     server = start("-m", "tiny")
     leaving = server.send("POST", TRANSCRIPTIONS, form_body(long_recording, stream=stream), FORM_HEADERS)
-    wait_for(lambda: server.metric("transcriptions") == 1)
+    wait_for(lambda: server.metric("active_requests") == 1)
     staying = server.send("POST", TRANSCRIPTIONS, form_body(flac), FORM_HEADERS)
     leaving.close()
     assert "kitchen lights" in json.load(staying.getresponse())["text"]
@@ -46,7 +46,7 @@ def test_sigterm_lets_requests_finish(start, samples, save_wav):
 def test_the_drain_has_an_end(start, long_recording):
     server = start("-m", "tiny", "--drain-timeout", 0)
     job = server.send("POST", TRANSCRIPTIONS, form_body(long_recording), FORM_HEADERS)
-    wait_for(lambda: server.metric("transcriptions") == 1)
+    wait_for(lambda: server.metric("active_requests") == 1)
     server.process.terminate()
     with pytest.raises(ConnectionError):
         job.getresponse()

@@ -44,7 +44,7 @@ def test_a_pinned_model_stays(start_with_room):
 def test_a_busy_model_stays(start_with_room, long_recording):
     server = start_with_room(1)
     job = server.send("POST", TRANSCRIPTIONS, form_body(long_recording, model="one"), FORM_HEADERS)
-    wait_for(lambda: server.metric("transcriptions") == 1)
+    wait_for(lambda: server.metric("active_requests") == 1)
     reply = load(server, "two")
     assert (reply.status, reply.json["error"]["code"]) == (429, "models_busy")
     job.close()

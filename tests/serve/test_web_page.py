@@ -125,6 +125,16 @@ def test_models_are_managed_by_keyboard(page, hub, start):
     wait_for(lambda: server.loaded_models() == [])
 
 
+def test_chat_by_keyboard(page, chat_server):
+    page.open(chat_server)
+    page["#transcribe-tab"].send_keys(Keys.ARROW_RIGHT)
+    page["#question"].send_keys("<b>What is the capital of France?</b>", Keys.ENTER)
+    page.await_text("#chat-status", "tokens a second")
+    assert page[".user"].text.startswith("<b>What") and page[".assistant"].text
+    page["#chat-clear"].click()
+    assert page["#messages"].text == ""
+
+
 def test_the_page_asks_for_the_key(page, start):
     page.browser.get(start("--api-key", "sesame").url)
     page["#key-dialog[open] input"].send_keys("wrong", Keys.ENTER)

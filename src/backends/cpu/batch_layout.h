@@ -32,7 +32,7 @@ class BatchLayout {
     for (const graph::Sequence& sequence : sequences) {
       auto* context = static_cast<Context*>(sequence.context);
       const int count = ceil_div(sequence.rows, stride);
-      const int past = sequence.slots.empty() ? 0 : static_cast<int>(sequence.slots.size()) - count;
+      const int past = sequence.slots.empty() ? sequence.past : static_cast<int>(sequence.slots.size()) - count;
       sequences_.push_back({context, size(), count, sequence.log_counts});
       for (int row = 0; row < count; ++row) {
         if (context_runs_.empty() || context_runs_.back().context != context ||

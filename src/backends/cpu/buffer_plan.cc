@@ -20,7 +20,8 @@ Value owner_of(const graph::Graph& graph, Value value) {
 }
 
 bool multiplies_first_input(const graph::Node& node) {
-  return node.is<graph::Linear, graph::Logits, graph::CrossAttention, graph::CrossScores, graph::CrossValues>();
+  return node.is<graph::Linear, graph::GatedLinear, graph::Logits, graph::CrossAttention, graph::CrossScores,
+                 graph::CrossValues>();
 }
 
 std::vector<LastReads> find_last_reads(const graph::Graph& graph) {

@@ -3,7 +3,7 @@
 #include "base/arithmetic.h"
 #include "base/mapping.h"
 #include "graph/program.h"
-#include "kernels/kernels.h"
+#include "kernels/paged_kernels.h"
 
 namespace hearth::cpu {
 
@@ -19,13 +19,16 @@ inline kernels::PackedHead packed_head_at(std::byte* start, std::size_t key_byte
 /// Room for the longest input is reserved, but only the pages that an input touches take memory.
 class Context final : public graph::Context {
  public:
-  Context(const graph::ContextShape& shape, const kernels::Kernels& kernels)
+  Context(const graph::ContextShape& shape, const kernels::Kernels& kernels, const kernels::PagedKernels& paged)
       : shape_(shape),
         block_bytes_(kernels.block_bytes()),
         entry_bytes_(kernels.cache_entry_bytes()),
         memory_(Mapping::zeroed(shape.layers * shape.heads * packed_head_bytes(key_bytes(shape.memory_rows)))),
-        cache_(Mapping::zeroed(entry_bytes_ * shape.layers * shape.heads * shape.cache_slots)) {
+        cache_(Mapping::zeroed(entry_bytes_ * shape.layers * shape.heads * shape.cache_slots)),
+        head_page_bytes_(paged.page_bytes(shape.head_size / kernels::kTile)),
+        pages_(Mapping::zeroed(head_page_bytes_ * shape.layers * shape.heads * shape.pages)) {
     memory_.prefer_huge_pages();
+    pages_.prefer_huge_pages();
   }
 
   int memory_length() const { return memory_length_; }
@@ -46,6 +49,12 @@ class Context final : public graph::Context {
     return cache_.data() + entry_bytes_ * ((layer * shape_.heads + head) * shape_.cache_slots + slot);
   }
 
+  /// A page holds all layers, so that the pool takes memory from its start on.
+  kernels::PagedHead paged_head(int layer, int head, std::span<const int> table) const {
+    return {pages_.data() + head_page_bytes_ * (layer * shape_.heads + head),
+            head_page_bytes_ * shape_.layers * shape_.heads, table, shape_.head_size / kernels::kTile};
+  }
+
  private:
   std::size_t key_bytes(int rows) const { return ceil_div(rows, kernels::kTile) * block_bytes_; }
 
@@ -54,6 +63,8 @@ class Context final : public graph::Context {
   std::size_t entry_bytes_;
   Mapping memory_;
   Mapping cache_;
+  std::size_t head_page_bytes_;
+  Mapping pages_;
   int memory_length_ = 0;
   std::vector<float> score_bias_;
 };

@@ -14,19 +14,22 @@ class Program final : public graph::Program {
   Program(graph::Module module, const ModelOptions& options)
       : module_(std::move(module)),
         kernels_(kernels::chosen_instruction_set().kernels(options.precision)),
+        paged_(kernels::chosen_instruction_set().paged_kernels(module_.context.float_pages ? Precision::f32
+                                                                                           : Precision::int8)),
         pool_(ThreadPool::shared(options.threads > 0 ? options.threads : default_thread_count())),
         weights_(module_, kernels_, *pool_, options) {}
 
   std::unique_ptr<graph::Runner> create_runner(int graph) const override {
-    return cpu::create_runner(module_.graphs.at(graph), module_.context, weights_, kernels_, *pool_);
+    return cpu::create_runner(module_.graphs.at(graph), {kernels_, paged_, weights_, module_.context, *pool_});
   }
   std::unique_ptr<graph::Context> create_context() const override {
-    return std::make_unique<Context>(module_.context, kernels_);
+    return std::make_unique<Context>(module_.context, kernels_, paged_);
   }
 
  private:
   graph::Module module_;
   const kernels::Kernels& kernels_;
+  const kernels::PagedKernels& paged_;
   std::shared_ptr<ThreadPool> pool_;
   WeightStore weights_;
 };

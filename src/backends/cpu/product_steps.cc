@@ -34,29 +34,51 @@ std::pair<int, int> share_of(int tiles, int part, int parts) {
   return {first, tiles * (part + 1) / parts - first};
 }
 
-}  // namespace
-
-void run(const graph::Linear& operation, const Step& step) {
+/// `wanted` has the weights and says what follows the product.
+void run_product(const Step& step, const kernels::Linear& wanted) {
   Workshop& shop = step.shop;
-  const std::byte* weights = shop.weights.blocks(operation.weight);
-  const float* bias = shop.weights.floats(operation.bias).data;
+  const std::size_t block_bytes = wanted.coarse ? shop.kernels.coarse_block_bytes() : shop.kernels.block_bytes();
   const int rows = step.output.rows;
   const int row_parts = ceil_div(rows, kernels::kMaxLinearRows);
   // A few rows are bound by memory, which is read fastest in one long run for each thread.
-  const int wanted = shop.pool.size() * (rows <= kernels::kMaxEstimateRows ? 1 : kTasksPerThread);
-  const int column_parts = std::min(step.output.tiles(), ceil_div(wanted, row_parts));
+  const int tasks = shop.pool.size() * (rows <= kernels::kMaxEstimateRows ? 1 : kTasksPerThread);
+  const int column_parts = std::min(step.output.tiles(), ceil_div(tasks, row_parts));
   shop.pool.for_each(row_parts * column_parts, [&](int task, int /*worker*/) {
     const int row = task % row_parts * kernels::kMaxLinearRows;
     const auto [tile, count] = share_of(step.output.tiles(), task / row_parts, column_parts);
-    kernels::Linear job = product_of(step, weights, shop.kernels.block_bytes(), tile, count);
+    kernels::Linear job = product_of(step, wanted.weights, block_bytes * (wanted.gated ? 2 : 1), tile, count);
     job.input = job.input.from(row);
     job.output = job.output.from(row);
     job.rows = std::min(kernels::kMaxLinearRows, rows - row);
-    job.activation = kernel_activation(operation.activation);
-    if (bias != nullptr) job.bias = bias + tile * kTile;
+    job.activation = wanted.activation;
+    job.coarse = wanted.coarse;
+    job.gated = wanted.gated;
+    if (wanted.bias != nullptr) job.bias = wanted.bias + tile * kTile;
     if (step.inputs[1] != nullptr) job.residual = step.inputs[1]->floats.from(row, tile * kTile);
     shop.kernels.linear(job);
   });
+}
+
+template <typename Operation>
+kernels::Linear layer_product(const Operation& operation, const WeightStore& weights) {
+  const bool coarse = weights.layers_are_coarse();
+  return {.weights = coarse ? weights.coarse_blocks(operation.weight) : weights.blocks(operation.weight),
+          .activation = kernel_activation(operation.activation),
+          .coarse = coarse};
+}
+
+}  // namespace
+
+void run(const graph::Linear& operation, const Step& step) {
+  kernels::Linear wanted = layer_product(operation, step.shop.weights);
+  wanted.bias = step.shop.weights.floats(operation.bias).data;
+  run_product(step, wanted);
+}
+
+void run(const graph::GatedLinear& operation, const Step& step) {
+  kernels::Linear wanted = layer_product(operation, step.shop.weights);
+  wanted.gated = true;
+  run_product(step, wanted);
 }
 
 void run(const graph::Logits& operation, const Step& step) {
@@ -64,8 +86,9 @@ void run(const graph::Logits& operation, const Step& step) {
   const int rows = step.output.rows;
   const int tiles = step.output.tiles();
   const std::size_t coarse_bytes = shop.kernels.coarse_block_bytes();
-  if (coarse_bytes == 0 || rows > kernels::kMaxEstimateRows || tiles <= rows * kRescoredTiles) {
-    return run(graph::Linear{operation.weight}, step);
+  if (coarse_bytes == 0 || step.batch.exact_logits || rows > kernels::kMaxEstimateRows ||
+      tiles <= rows * kRescoredTiles) {
+    return run_product(step, {.weights = shop.weights.blocks(operation.weight)});
   }
 
   shop.shared_scratch.reserve(sizeof(float) * rows * tiles);

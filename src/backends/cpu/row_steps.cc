@@ -53,6 +53,7 @@ void run(const graph::Embed& operation, const Step& step) {
     const int token = step.batch.tokens[row];
     if (token < 0 || token >= operation.table->rows) fail<std::out_of_range>("there is no token {}", token);
     step.shop.kernels.unpack_weights(table, step.output.tiles(), token, values);
+    for (float& value : std::span(values, step.output.width)) value *= operation.scale;
   });
 }
 
@@ -66,6 +67,43 @@ void run(const graph::AddPositions& operation, const Step& step) {
       if (position >= operation.table->rows) fail<std::out_of_range>("there is no position {}", position);
       step.shop.kernels.elementwise(step.inputs[0]->floats.from(row), 1, step.output.width, kernels::Activation::none,
                                     table.from(position), step.output.from(row));
+    }
+  });
+}
+
+void run(const graph::Angles& operation, const Step& step) {
+  const float* frequencies = step.shop.weights.floats(operation.table).data;
+  const int half = operation.table->columns;
+  gather_rows(step, [&](int row, float* values) {
+    for (int at = 0; at < half; ++at) {
+      const float angle = static_cast<float>((*step.output.layout)[row].position) * frequencies[at];
+      values[at] = std::cos(angle);
+      values[half + at] = std::sin(angle);
+    }
+  });
+}
+
+void run(const graph::Rotate& operation, const Step& step) {
+  const float* gain = step.shop.weights.floats(operation.gain).data;
+  const int size = step.inputs[1]->width;
+  const int half = size / 2;
+  gather_rows(step, [&](int row, float* values) {
+    const float* cosines = step.inputs[1]->floats[row];
+    const float* sines = cosines + half;
+    for (int column = 0; column < step.output.width; column += size) {
+      const float* head = step.inputs[0]->floats[row] + column;
+      float* turned = values + column;
+      if (gain != nullptr) {
+        step.shop.kernels.layer_norm({{head}, 1, size, gain + column, nullptr, operation.epsilon, {{turned}}});
+        head = turned;
+      }
+#pragma clang loop vectorize(assume_safety)
+      for (int at = 0; at < half; ++at) {
+        const float first = head[at];
+        const float second = head[half + at];
+        turned[at] = first * cosines[at] - second * sines[at];
+        turned[half + at] = second * cosines[at] + first * sines[at];
+      }
     }
   });
 }

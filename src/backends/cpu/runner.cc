@@ -76,10 +76,8 @@ class Runner final : public graph::Runner {
 
 }  // namespace
 
-std::unique_ptr<graph::Runner> create_runner(const graph::Graph& graph, const graph::ContextShape& context_shape,
-                                             const WeightStore& weights, const kernels::Kernels& kernels,
-                                             ThreadPool& pool) {
-  return std::make_unique<Runner>(graph, Workshop{kernels, weights, context_shape, pool});
+std::unique_ptr<graph::Runner> create_runner(const graph::Graph& graph, Workshop shop) {
+  return std::make_unique<Runner>(graph, std::move(shop));
 }
 
 }  // namespace hearth::cpu

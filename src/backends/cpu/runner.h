@@ -2,16 +2,11 @@
 
 #include <memory>
 
-#include "backends/cpu/weight_store.h"
-#include "base/thread_pool.h"
-#include "graph/program.h"
-#include "kernels/kernels.h"
+#include "backends/cpu/step.h"
 
 namespace hearth::cpu {
 
-/// The runner refers to all of its arguments.
-std::unique_ptr<graph::Runner> create_runner(const graph::Graph& graph, const graph::ContextShape& context_shape,
-                                             const WeightStore& weights, const kernels::Kernels& kernels,
-                                             ThreadPool& pool);
+/// The graph, and all that the workshop refers to, must outlive the runner.
+std::unique_ptr<graph::Runner> create_runner(const graph::Graph& graph, Workshop shop);
 
 }  // namespace hearth::cpu

@@ -15,11 +15,13 @@ namespace hearth::cpu {
 /// What all of a runner's steps work with.
 struct Workshop {
   const kernels::Kernels& kernels;
+  const kernels::PagedKernels& paged;
   const WeightStore& weights;
   const graph::ContextShape& context_shape;
   ThreadPool& pool;
   /// For the length of one step.
   Buffer shared_scratch;
+  std::vector<int> row_list;
   std::vector<Buffer> worker_scratch = std::vector<Buffer>(pool.size());
 
   template <typename T = std::byte>
@@ -48,14 +50,16 @@ struct Step {
 };
 
 inline kernels::Activation kernel_activation(graph::Activation activation) {
-  if (activation == graph::Activation::relu) return kernels::Activation::relu;
-  return activation == graph::Activation::gelu ? kernels::Activation::gelu : kernels::Activation::none;
+  static_assert(static_cast<int>(graph::Activation::gelu_tanh) == static_cast<int>(kernels::Activation::gelu_tanh));
+  return static_cast<kernels::Activation>(activation);
 }
 
 // In row_steps.cc
 void run(const graph::Features& operation, const Step& step);
 void run(const graph::Embed& operation, const Step& step);
 void run(const graph::AddPositions& operation, const Step& step);
+void run(const graph::Angles& operation, const Step& step);
+void run(const graph::Rotate& operation, const Step& step);
 void run(const graph::Unfold& operation, const Step& step);
 void run(const graph::SelectRows& operation, const Step& step);
 void run(const graph::Substitute& operation, const Step& step);
@@ -66,6 +70,7 @@ void run(const graph::Magnitude& operation, const Step& step);
 
 // In product_steps.cc
 void run(const graph::Linear& operation, const Step& step);
+void run(const graph::GatedLinear& operation, const Step& step);
 void run(const graph::Logits& operation, const Step& step);
 void run(const graph::Lstm& operation, const Step& step);
 
@@ -77,6 +82,10 @@ void run(const graph::CrossAttention& operation, const Step& step);
 void run(const graph::CrossScores& operation, const Step& step);
 void run(const graph::CrossSoftmax& operation, const Step& step);
 void run(const graph::CrossValues& operation, const Step& step);
+
+// In paged_attention_step.cc and masked_attention_step.cc
+void run(const graph::PagedAttention& operation, const Step& step);
+void run(const graph::MaskedAttention& operation, const Step& step);
 
 /// A view: there is nothing to compute.
 inline void run(const graph::Columns& /*operation*/, const Step& /*step*/) {}

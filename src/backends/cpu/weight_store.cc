@@ -10,10 +10,11 @@ namespace hearth::cpu {
 using kernels::kTile;
 
 /// Raise this with any change to how weights are packed.
-constexpr int kPackingVersion = 1;
+constexpr int kPackingVersion = 2;
 
 WeightStore::WeightStore(const graph::Module& module, const kernels::Kernels& kernels, ThreadPool& pool,
-                         const ModelOptions& options) {
+                         const ModelOptions& options)
+    : layers_are_coarse_(options.precision == Precision::int4) {
   // In the order of use, so that a decoder step reads memory from front to back.
   for (const graph::Graph& graph : module.graphs) {
     for (const graph::Node& node : graph.nodes()) {
@@ -21,7 +22,10 @@ WeightStore::WeightStore(const graph::Module& module, const kernels::Kernels& ke
           [&]<typename Operation>(const Operation& operation) {
             if constexpr (requires { operation.gain; }) place(operation.gain, Form::floats, kernels);
             if constexpr (requires { operation.bias; }) place(operation.bias, Form::floats, kernels);
-            if constexpr (requires { operation.weight; }) place(operation.weight, Form::blocks, kernels);
+            if constexpr (requires { operation.weight; }) {
+              const bool coarse = layers_are_coarse_ && node.is<graph::Linear, graph::GatedLinear>();
+              place(operation.weight, coarse ? Form::coarse_blocks : Form::blocks, kernels);
+            }
             if constexpr (requires { operation.table; }) {
               place(operation.table, std::is_same_v<Operation, graph::Embed> ? Form::blocks : Form::floats, kernels);
             }
@@ -32,8 +36,8 @@ WeightStore::WeightStore(const graph::Module& module, const kernels::Kernels& ke
           node.operation);
     }
   }
-  Derived packed{"the packed weights", "weights", module.sources, std::format("{} {}", kPackingVersion, layout_),
-                 size_};
+  Derived packed{"the packed weights", layers_are_coarse_ ? "weights-int4" : "weights", module.sources,
+                 std::format("{} {}", kPackingVersion, layout_), size_};
   // Floats would be as large as the checkpoint, and no quicker to read than to pack.
   if (options.precision == Precision::f32) packed.sources.clear();
   image_ = load_or_derive(

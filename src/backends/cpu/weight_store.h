@@ -16,9 +16,11 @@ class WeightStore {
   WeightStore(const graph::Module& module, const kernels::Kernels& kernels, ThreadPool& pool,
               const ModelOptions& options);
 
-  /// The weights of Linear, Logits or Embed.
+  /// Whether Linear and GatedLinear have coarse blocks, and not the usual ones.
+  bool layers_are_coarse() const { return layers_are_coarse_; }
+  /// The weights of a product, or of Embed.
   const std::byte* blocks(const graph::WeightRef& weight) const { return find(weight, Form::blocks); }
-  /// Those of Logits, where the kernels have a coarse form.
+  /// Those of Logits too, where the kernels have a coarse form.
   const std::byte* coarse_blocks(const graph::WeightRef& weight) const { return find(weight, Form::coarse_blocks); }
   /// Any other weights. Null gives null.
   kernels::ConstRows floats(const graph::WeightRef& weight) const;
@@ -40,6 +42,7 @@ class WeightStore {
   void place(const graph::WeightRef& weight, Form form, const kernels::Kernels& kernels);
   void pack(std::byte* image, const kernels::Kernels& kernels, ThreadPool& pool) const;
 
+  bool layers_are_coarse_;
   std::map<std::pair<const graph::Weight*, Form>, std::size_t> offsets_;
   std::vector<Strip> strips_;
   std::string layout_;

@@ -15,8 +15,8 @@ std::string Backend::obstacle() const try {
   return error.what();
 }
 
-std::string device_for_backend(const std::string& name) {
-  const Fault fault{400, "backend_not_supported", "whispercpp_backend"};
+std::string device_for_backend(const std::string& name, const std::string& field) {
+  const Fault fault{400, "backend_not_supported", field};
   const auto found = std::ranges::find(kBackends, name, &Backend::name);
   if (found == kBackends.end())
     refuse(fault, "unknown back end '{}': there are cpu, vulkan, npu, rocm and metal", name);

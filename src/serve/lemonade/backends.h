@@ -8,6 +8,7 @@ namespace hearth::serve {
 
 /// Lemonade's name for running Whisper.
 constexpr std::string_view kRecipe = "whispercpp";
+constexpr std::string_view kLanguageRecipe = "llamacpp";
 
 /// A value of "whispercpp_backend".
 struct Backend {
@@ -30,7 +31,7 @@ constexpr std::array<Backend, 5> kBackends = {{
 }};
 
 /// The device for a back end's name. Refuses one that cannot be used, and says why.
-std::string device_for_backend(const std::string& name);
+std::string device_for_backend(const std::string& name, const std::string& field);
 
 const Backend& backend_of_device(std::string_view device);
 

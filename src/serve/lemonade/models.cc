@@ -23,17 +23,23 @@ HttpResponse success(const Model& model, std::string_view done, const Json& more
   return json_reply(body);
 }
 
+std::string recipe_of(const Model& model) {
+  return std::string(model.kind() == hub::ModelKind::speech ? kRecipe : kLanguageRecipe);
+}
+
 Json describe(const Model& model) {
   const std::optional<std::uint64_t> size = model.size();
-  Json entry = {{"id", model.name},
-                {"object", "model"},
-                {"created", 0},
-                {"owned_by", "hearth"},
-                {"checkpoint", model.checkpoint()},
-                {"recipe", kRecipe},
-                {"downloaded", size.has_value()},
-                {"suggested", model.name.starts_with("Whisper-")},
-                {"labels", Json::array({"transcription", "realtime-transcription"})}};
+  Json entry = {
+      {"id", model.name},
+      {"object", "model"},
+      {"created", 0},
+      {"owned_by", "hearth"},
+      {"checkpoint", model.checkpoint()},
+      {"recipe", recipe_of(model)},
+      {"downloaded", size.has_value()},
+      {"suggested", model.id && hub::display_name(*model.id) != model.id->text()},
+      {"labels", model.kind() == hub::ModelKind::speech ? Json::array({"transcription", "realtime-transcription"})
+                                                        : Json::array({"tool-calling"})}};
   if (size) entry["size"] = std::round(static_cast<double>(*size) / 1e6) / 1000;
   return entry;
 }
@@ -55,16 +61,23 @@ HttpResponse load(Core& core, HttpRequest& request) {
   const Fields fields = read_json(request);
   const Model model = core.catalog.find(name_in(fields));
   request.record.model = model.name;
-  if (!fields.text("whispercpp_args").value_or("").empty()) {
-    refuse({400, "invalid_value", "whispercpp_args"},
-           "'whispercpp_args' is not supported: put options in each request");
+  const std::string recipe = recipe_of(model);
+  if (!fields.text(recipe + "_args").value_or("").empty()) {
+    refuse({400, "invalid_value", recipe + "_args"}, "'{}_args' is not supported: put options in each request", recipe);
   }
-  const std::string backend = fields.text("whispercpp_backend").value_or("");
-  const auto device = backend.empty() || backend == "auto" ? std::nullopt : std::optional(device_for_backend(backend));
+  const std::string backend = fields.text(recipe + "_backend").value_or("");
+  const auto device = backend.empty() || backend == "auto"
+                          ? std::nullopt
+                          : std::optional(device_for_backend(backend, recipe + "_backend"));
   const std::optional<bool> pinned = fields.flag("pinned");
   const ModelPool::Lease lease = core.models.acquire(model, request.has_left(), device);
+  const int held = lease->traits().context_length;
+  if (const auto wanted = fields.integer("ctx_size", -1, 1 << 30); held > 0 && wanted > held) {
+    refuse({400, "invalid_value", "ctx_size"}, "the context holds {} tokens, not {}: see the server's --context-length",
+           held, *wanted);
+  }
   if (pinned) core.models.set_pinned(model, *pinned);
-  return success(model, "Loaded", {{"checkpoint", model.checkpoint()}, {"recipe", kRecipe}});
+  return success(model, "Loaded", {{"checkpoint", model.checkpoint()}, {"recipe", recipe}});
 }
 
 HttpResponse unload(Core& core, HttpRequest& request) {
@@ -91,26 +104,19 @@ std::optional<Model> model_to_register(const Fields& fields) {
     refuse({400, "invalid_value", "model_name"}, "a new name is 'user.NAME', in {} bytes without '/' or ':', not '{}'",
            kLongestName, name);
   }
-  fields.choice("recipe", {std::string(kRecipe)});
+  fields.choice("recipe", {std::string(kRecipe), std::string(kLanguageRecipe)});
   return Model{name, hub::require_model_id(checkpoint)};
 }
 
 hub::DownloadCallback report_progress(const EventSender& send) {
-  struct Seen {
-    std::string file;
-    Clock::time_point last;
-  };
-  return [&send, seen = std::make_shared<Seen>()](const DownloadProgress& progress) {
-    const bool is_new = progress.file != std::exchange(seen->file, progress.file);
-    if (!is_new && progress.bytes_done < progress.bytes_total && seconds_since(seen->last) < 0.1) return;
-    seen->last = Clock::now();
+  return throttled([&send](const DownloadProgress& progress) {
     send("progress", {{"file", progress.file},
                       {"file_index", progress.file_number},
                       {"total_files", progress.file_count},
                       {"bytes_downloaded", progress.bytes_done},
                       {"bytes_total", progress.bytes_total},
                       {"percent", 100 * progress.bytes_done / std::max<std::uint64_t>(progress.bytes_total, 1)}});
-  };
+  });
 }
 
 HttpResponse pull(Core& core, HttpRequest& request) try {
@@ -164,9 +170,9 @@ HttpResponse delete_model(Core& core, HttpRequest& request) try {
 /// Every back end that can run is built in, so there is only a check to make.
 HttpResponse install(Core&, HttpRequest& request) {
   const Fields fields = read_json(request);
-  const std::string recipe = fields.choice("recipe", {std::string(kRecipe)});
+  const std::string recipe = fields.choice("recipe", {std::string(kRecipe), std::string(kLanguageRecipe)});
   const std::string backend = fields.required_text("backend");
-  device_for_backend(backend);
+  device_for_backend(backend, "backend");
   return json_reply({{"status", "success"}, {"recipe", recipe}, {"backend", backend}});
 }
 

@@ -15,49 +15,60 @@ namespace {
 Json describe(const ModelPool::Status& status) {
   const Backend& backend = backend_of_device(status.device);
   const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
-  return {{"model_name", status.model.name},
-          {"checkpoint", status.model.checkpoint()},
-          {"last_use", now.count() - seconds_since(status.last_use)},
-          {"type", "transcription"},
-          {"device", backend.kind},
-          {"pinned", status.pinned},
-          {"is_busy", status.users > 0},
-          {"recipe", kRecipe},
-          {"recipe_options", {{"whispercpp_backend", backend.name}}},
-          {"pid", ::getpid()},
-          {"memory_bytes", status.bytes}};
+  const bool hears = status.traits.languages > 0;
+  return {
+      {"model_name", status.model.name},
+      {"checkpoint", status.model.checkpoint()},
+      {"last_use", now.count() - seconds_since(status.last_use)},
+      {"type", hears ? "transcription" : "llm"},
+      {"device", backend.kind},
+      {"pinned", status.pinned},
+      {"is_busy", status.users > 0},
+      {"recipe", hears ? kRecipe : kLanguageRecipe},
+      {"recipe_options", hears ? Json{{"whispercpp_backend", backend.name}}
+                               : Json{{"llamacpp_backend", backend.name}, {"ctx_size", status.traits.context_length}}},
+      {"pid", ::getpid()},
+      {"memory_bytes", status.bytes}};
 }
 
 Json health(const Core& core) {
   const std::vector<ModelPool::Status> loaded = core.models.loaded();
   Json models = Json::array();
   for (const ModelPool::Status& status : loaded) models.push_back(describe(status));
+  const auto pinned = [&](const char* type) {
+    return std::ranges::count_if(models,
+                                 [&](const Json& model) { return model["pinned"] == true && model["type"] == type; });
+  };
   return {{"status", "ok"},
           {"version", kVersion},
           {"model_loaded", loaded.empty() ? Json() : Json(loaded.front().model.name)},
           {"all_models_loaded", models},
-          {"max_models", {{"transcription", -1}}},
-          {"pinned_models", {{"transcription", std::ranges::count(loaded, true, &ModelPool::Status::pinned)}}},
+          {"max_models", {{"transcription", -1}, {"llm", -1}}},
+          {"pinned_models", {{"transcription", pinned("transcription")}, {"llm", pinned("llm")}}},
           {"websocket_port", core.http_port},
           {"memory_budget_bytes", core.models.budget()}};
 }
 
 Json stats(const Core& core) {
-  const auto [count, last, total] = core.telemetry.transcriptions();
-  return {{"time_to_first_token", last.first_text_seconds},
-          {"tokens_per_second", last.seconds > 0 ? static_cast<double>(last.output_tokens) / last.seconds : 0},
-          {"input_tokens", last.prompt_tokens},
-          {"output_tokens", last.output_tokens},
-          {"prompt_tokens", last.prompt_tokens},
-          {"cache_tokens", 0},
-          {"request_count_total", count},
-          {"input_tokens_total", total.prompt_tokens},
-          {"output_tokens_total", total.output_tokens},
-          {"prompt_tokens_total", total.prompt_tokens},
-          {"cache_tokens_total", 0},
-          {"audio_seconds", last.audio_seconds},
-          {"wait_seconds", last.seconds},
-          {"audio_seconds_total", total.audio_seconds}};
+  const auto [count, last, total] = core.telemetry.totals();
+  // A reply's speed leaves out its prompt and its first token.
+  const bool is_reply = last.audio_seconds == 0;
+  const double seconds = last.seconds - (is_reply ? last.first_text_seconds : 0);
+  return {
+      {"time_to_first_token", last.first_text_seconds},
+      {"tokens_per_second", seconds > 0 ? static_cast<double>(last.output_tokens - (is_reply ? 1 : 0)) / seconds : 0},
+      {"input_tokens", last.prompt_tokens},
+      {"output_tokens", last.output_tokens},
+      {"prompt_tokens", last.prompt_tokens},
+      {"cache_tokens", last.cached_tokens},
+      {"request_count_total", count},
+      {"input_tokens_total", total.prompt_tokens},
+      {"output_tokens_total", total.output_tokens},
+      {"prompt_tokens_total", total.prompt_tokens},
+      {"cache_tokens_total", total.cached_tokens},
+      {"audio_seconds", last.audio_seconds},
+      {"wait_seconds", last.seconds},
+      {"audio_seconds_total", total.audio_seconds}};
 }
 
 Json model_storage() {
@@ -91,6 +102,7 @@ Json system_info(const Core&) {
                     {"available", true},
                     {"family", architecture()}};
   const std::string_view best = backend_of_device(api::choose_device("auto").name).name;
+  const Json recipe = {{"default_backend", best}, {"backends", backends}};
   return {
       {"OS Version", operating_system()},
       {"Processor", processor_name()},
@@ -98,7 +110,7 @@ Json system_info(const Core&) {
       {"model_storage", model_storage()},
       {"devices",
        {{"cpu", cpu}, {"amd_gpu", Json::array()}, {"nvidia_gpu", Json::array()}, {"amd_npu", {{"available", false}}}}},
-      {"recipes", {{kRecipe, {{"default_backend", best}, {"backends", backends}}}}},
+      {"recipes", {{kRecipe, recipe}, {kLanguageRecipe, recipe}}},
       {"hearth_devices", usable}};
 }
 

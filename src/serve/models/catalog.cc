@@ -16,7 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kSuggested = {"tiny", "base", "small", "medium", "large-v3", "large-v3-turbo"};
+constexpr std::array kSuggested = {"tiny",           "base",         "small",        "medium",      "large-v3",
+                                   "large-v3-turbo", "smollm2-135m", "smollm2-360m", "smollm2-1.7b"};
 
 Model named_on_hub(std::string_view name) { return Model::on_hub(hub::require_model_id(name)); }
 
@@ -29,13 +30,13 @@ Model at_path(const fs::path& path) { return {.name = tidy(path).filename(), .pa
 
 bool is_model(const fs::path& path) {
   std::error_code absent;
-  return fs::exists(path / hub::kConfigFile, absent) || (fs::is_regular_file(path, absent) && hub::is_ggml_file(path));
+  return fs::exists(path / hub::kConfigFile, absent) || hub::model_kind(path);
 }
 
 /// OpenAI's hosted models.
 bool is_alias(const std::string& name) {
   const bool hosted_speech = name.find("transcribe") != std::string::npos || name.find("realtime") != std::string::npos;
-  return name.empty() || name == "whisper-1" || (name.starts_with("gpt-") && hosted_speech);
+  return name == "whisper-1" || (name.starts_with("gpt-") && hosted_speech);
 }
 
 [[noreturn]] void refuse_name(const std::string& name, std::string_view why) {
@@ -74,10 +75,17 @@ std::optional<Model> Catalog::find_in_folders(const std::string& name) const {
   return std::nullopt;
 }
 
-Model Catalog::find_to_pull(const std::string& requested) const {
+Model Catalog::default_model(hub::ModelKind kind) const {
+  const auto found = std::ranges::find(startup_, kind, &Model::kind);
+  return found != startup_.end() ? *found
+                                 : named_on_hub(kind == hub::ModelKind::speech ? "small" : hub::kUsualLanguageModel);
+}
+
+Model Catalog::find_to_pull(const std::string& requested, hub::ModelKind usual) const {
   constexpr std::string_view kTag = ":latest";
   const std::string name = requested.substr(0, requested.size() - (requested.ends_with(kTag) ? kTag.size() : 0));
-  if (is_alias(lower_case(name))) return startup_.empty() ? named_on_hub("small") : startup_.front();
+  if (name.empty()) return default_model(usual);
+  if (is_alias(lower_case(name))) return default_model(hub::ModelKind::speech);
   for (std::size_t i = 0; i < startup_.size(); ++i) {
     if (name == startup_names_[i] || name == startup_[i].name || name == startup_[i].checkpoint()) return startup_[i];
   }
@@ -90,8 +98,8 @@ Model Catalog::find_to_pull(const std::string& requested) const {
   refuse_name(name, "is unknown: see /v1/models?show_all=true. A path must lie in a --model-dir");
 }
 
-Model Catalog::find(const std::string& name) const {
-  Model model = find_to_pull(name);
+Model Catalog::find(const std::string& name, hub::ModelKind usual) const {
+  Model model = find_to_pull(name, usual);
   const bool is_bare_id = model.id && model.name == model.id->text();
   if (is_bare_id && std::ranges::count(startup_, model.name, &Model::name) == 0 && !model.size()) {
     refuse_name(name, "has not been pulled");
@@ -104,8 +112,8 @@ std::vector<Model> Catalog::list(bool all) const {
   const auto add = [&](Model model) {
     if (std::ranges::count(models, model.name, &Model::name) == 0) models.push_back(std::move(model));
   };
-  add(find(""));
   for (const Model& model : startup_) add(model);
+  if (startup_.empty()) add(find(""));
   for (const char* name : kSuggested) {
     if (Model model = named_on_hub(name); all || model.size()) add(std::move(model));
   }

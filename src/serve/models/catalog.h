@@ -13,16 +13,18 @@ class Catalog {
  public:
   explicit Catalog(const Settings& settings);
 
-  /// Refuses a name that it does not know, and a hub id that has not been pulled. An empty name is the default model.
-  Model find(const std::string& name) const;
+  /// Refuses a name that it does not know, and a hub id that has not been pulled. An empty name is the default model
+  /// of that kind.
+  Model find(const std::string& name, hub::ModelKind usual = hub::ModelKind::speech) const;
   /// The same, but any hub id will do.
-  Model find_to_pull(const std::string& name) const;
+  Model find_to_pull(const std::string& name, hub::ModelKind usual = hub::ModelKind::speech) const;
 
-  /// Those that are on disk, or with `all` also those that can be pulled by name. The default is always first.
+  /// Those that are on disk, or with `all` also those that can be pulled by name. The defaults come first.
   std::vector<Model> list(bool all) const;
   const std::vector<Model>& startup_models() const { return startup_; }
 
  private:
+  Model default_model(hub::ModelKind kind) const;
   std::optional<Model> find_in_folders(const std::string& name) const;
 
   std::vector<std::string> startup_names_;

@@ -2,19 +2,29 @@
 
 #include <cctype>
 
+#include "base/text.h"
 #include "hub/cached_repository.h"
-#include "serve/refusal.h"
+#include "serve/telemetry.h"
 
 namespace hearth::serve {
 
 Model Model::on_hub(const hub::ModelId& id) {
   std::string name = hub::display_name(id);
-  if (name == id.text()) return {name, id};
+  if (name == id.text() || id.repository.find("whisper") == std::string::npos) return {name, id};
   name.insert(0, "Whisper-");
   for (std::size_t at = 1; at < name.size(); ++at) {
     if (name[at - 1] == '-' && name[at] != 'v') name[at] = static_cast<char>(std::toupper(name[at]));
   }
   return {name, id};
+}
+
+hub::ModelKind Model::kind() const {
+  const auto cached = id ? hub::CachedRepository(id->repository).find(id->file) : std::nullopt;
+  const std::string text = lower_case(checkpoint());
+  const bool sounds_like_speech =
+      id ? text.find("whisper") != std::string::npos || text.ends_with(".bin") : !text.ends_with(".gguf");
+  return hub::model_kind(cached ? cached->path : path)
+      .value_or(sounds_like_speech ? hub::ModelKind::speech : hub::ModelKind::language);
 }
 
 std::optional<std::uint64_t> Model::size() const {
@@ -42,9 +52,27 @@ std::filesystem::path Model::fetch(hub::Reuse reuse, const hub::DownloadCallback
   refuse({400, "model_download_failed", "model", name}, "{}", error.what());
 }
 
+void refuse_kind(const Model& model, hub::ModelKind wanted) {
+  refuse({400, "model_not_supported", "model", model.name}, "the model '{}' is not a {} model", model.name,
+         wanted == hub::ModelKind::speech ? "speech" : "language");
+}
+
 hub::DownloadCallback stop_download_when(HasLeft has_left) {
   return [has_left = std::move(has_left)](const DownloadProgress&) {
     if (has_left && has_left()) throw Cancelled();
+  };
+}
+
+hub::DownloadCallback throttled(hub::DownloadCallback report) {
+  struct Seen {
+    std::string file;
+    Clock::time_point last;
+  };
+  return [report = std::move(report), seen = std::make_shared<Seen>()](const DownloadProgress& progress) {
+    const bool is_new = progress.file != std::exchange(seen->file, progress.file);
+    if (!is_new && progress.bytes_done < progress.bytes_total && seconds_since(seen->last) < 0.1) return;
+    seen->last = Clock::now();
+    report(progress);
   };
 }
 

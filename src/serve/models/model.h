@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "hub/model_files.h"
 #include "hub/model_name.h"
 #include "hub/pull.h"
 
@@ -17,6 +18,8 @@ struct Model {
 
   /// The same for all names of one model.
   std::string checkpoint() const { return id ? id->text() : path.string(); }
+  /// By its files, or until it has been downloaded by its name.
+  hub::ModelKind kind() const;
   /// Bytes on disk. Nothing if it has yet to be downloaded.
   std::optional<std::uint64_t> size() const;
   /// Its folder or file, downloaded first if need be. A failure is a Refusal.
@@ -28,9 +31,13 @@ struct Model {
   std::filesystem::path path;
 };
 
+[[noreturn]] void refuse_kind(const Model& model, hub::ModelKind wanted);
+
 /// Whether the client that work is for has gone. It may be empty.
 using HasLeft = std::function<bool()>;
 
 hub::DownloadCallback stop_download_when(HasLeft has_left);
+/// Passes on each file's start and end, and between them ten reports a second.
+hub::DownloadCallback throttled(hub::DownloadCallback report);
 
 }  // namespace hearth::serve

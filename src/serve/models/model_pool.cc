@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "api/devices.h"
-#include "api/load_whisper.h"
 #include "base/machine.h"
 #include "serve/log.h"
 #include "serve/telemetry.h"
@@ -16,6 +15,7 @@ using namespace std::chrono_literals;
 
 ModelPool::ModelPool(const Settings& settings, std::vector<Model> kept)
     : options_(settings.model_options),
+      chat_precision_(settings.chat_precision),
       budget_(settings.memory_budget > 0 ? settings.memory_budget : usable_memory() / 4 * 3),
       idle_unload_(settings.idle_unload),
       kept_(std::move(kept)) {
@@ -59,7 +59,7 @@ ModelPool::Lease ModelPool::lease(Slot& slot) {
     slots_.sort([](const Slot& a, const Slot& b) { return a.last_use < b.last_use; });
   };
   touch(1);
-  return {slot.engine.get(), [this, touch](api::SpeechEngine*) {
+  return {slot.engine.get(), [this, touch](LoadedModel*) {
             Lock lock(mutex_);
             touch(-1);
             free_retired(std::move(lock));
@@ -68,15 +68,13 @@ ModelPool::Lease ModelPool::lease(Slot& slot) {
 
 ModelPool::Lease ModelPool::load(const Model& model, const std::filesystem::path& path, const std::string& device) {
   const auto start = Clock::now();
-  // Opening checks the files, so a damaged model evicts nothing.
-  const formats::WhisperCheckpoint checkpoint = formats::open_whisper_checkpoint(path);
-  Slot slot{{.model = model, .device = device, .bytes = api::expected_memory(checkpoint, options_.precision)}};
-  make_room(model, slot.bytes);
   ModelOptions options = options_;
   options.device = device;
-  slot.engine = std::make_unique<api::SpeechEngine>(api::load_whisper(checkpoint, options));
-  const speech::SpecialTokens& special = slot.engine->whisper.special;
-  slot.languages = special.multilingual ? special.languages : 1;
+  if (model.kind() == hub::ModelKind::language) options.precision = chat_precision_.value_or(options.precision);
+  Slot slot{{.model = model, .device = device}};
+  slot.engine = std::make_unique<LoadedModel>(model, path, options,
+                                              [&](std::uint64_t bytes) { make_room(model, slot.bytes = bytes); });
+  slot.traits = slot.engine->traits();
   slot.pinned = std::ranges::count(kept_, model.checkpoint(), &Model::checkpoint) > 0;
   log("loaded {} on {} in {:.2f}s", model.name, device, seconds_since(start));
 

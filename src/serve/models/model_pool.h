@@ -7,8 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "api/speech_engine.h"
-#include "serve/models/model.h"
+#include "serve/models/loaded_model.h"
 #include "serve/settings.h"
 
 namespace hearth::serve {
@@ -17,14 +16,13 @@ namespace hearth::serve {
 class ModelPool {
  public:
   /// A model stays loaded while one of these lives. None may outlive the pool.
-  using Lease = std::shared_ptr<api::SpeechEngine>;
+  using Lease = std::shared_ptr<LoadedModel>;
 
   struct Status {
     Model model;
     std::string device;
     std::uint64_t bytes = 0;
-    /// How many of Whisper's languages it has.
-    int languages = 0;
+    ModelTraits traits;
     bool pinned = false;
     int users = 0;
     std::chrono::steady_clock::time_point last_use;
@@ -46,7 +44,7 @@ class ModelPool {
 
  private:
   struct Slot : Status {
-    std::unique_ptr<api::SpeechEngine> engine;
+    std::unique_ptr<LoadedModel> engine;
     /// It takes no new users, and goes with its last.
     bool retired = false;
   };
@@ -62,6 +60,7 @@ class ModelPool {
   void unload_idle_models(const std::stop_token& stop);
 
   ModelOptions options_;
+  std::optional<Precision> chat_precision_;
   std::uint64_t budget_;
   std::chrono::seconds idle_unload_;
   std::vector<Model> kept_;

@@ -17,6 +17,30 @@ Json error_body(const Refusal& refusal, ErrorShape shape) {
   return {{"error", refusal.what()}, {"code", refusal.fault.code}};
 }
 
+struct StreamForm {
+  const char* type;
+  ErrorShape errors;
+  std::string (*frame)(std::string_view name, const Json& data);
+  std::string_view ending;
+};
+
+HttpResponse streamed_reply(RequestRecord& record, const StreamForm& form,
+                            std::function<void(const EventSender&)> produce) {
+  const auto stream = [&record, form, produce = std::move(produce)](const Receiver& write) {
+    const EventSender send = [&](std::string_view name, const Json& data) { write(form.frame(name, data)); };
+    try {
+      produce(send);
+      if (!form.ending.empty()) write(form.ending);
+    } catch (const std::exception& error) {
+      const Refusal refusal = Refusal::from(error);
+      record.fail(refusal);
+      send(form.errors == ErrorShape::bare ? "error" : "", error_body(refusal, form.errors));
+    }
+  };
+  // The second header stops nginx from holding events back.
+  return {.type = form.type, .headers = {{"Cache-Control", "no-cache"}, {"X-Accel-Buffering", "no"}}, .stream = stream};
+}
+
 }  // namespace
 
 HttpResponse json_reply(const Json& body, int status) { return {status, "application/json", to_text(body)}; }
@@ -42,23 +66,17 @@ HttpResponse refusal_reply(const Refusal& refusal, RequestRecord& record, ErrorS
   return response;
 }
 
-HttpResponse event_reply(RequestRecord& record, ErrorShape shape, std::function<void(const EventSender&)> produce) {
-  const auto stream = [&record, shape, produce = std::move(produce)](const Receiver& write) {
-    const EventSender send = [&](std::string_view name, const Json& data) {
-      write(std::format("{}data: {}\n\n", name.empty() ? "" : std::format("event: {}\n", name), to_text(data)));
-    };
-    try {
-      produce(send);
-    } catch (const std::exception& error) {
-      const Refusal refusal = Refusal::from(error);
-      record.fail(refusal);
-      send(shape == ErrorShape::bare ? "error" : "", error_body(refusal, shape));
-    }
+HttpResponse event_reply(RequestRecord& record, ErrorShape shape, std::function<void(const EventSender&)> produce,
+                         std::string_view ending) {
+  const auto frame = [](std::string_view name, const Json& data) {
+    return std::format("{}data: {}\n\n", name.empty() ? "" : std::format("event: {}\n", name), to_text(data));
   };
-  // The second header stops nginx from holding events back.
-  return {.type = "text/event-stream",
-          .headers = {{"Cache-Control", "no-cache"}, {"X-Accel-Buffering", "no"}},
-          .stream = stream};
+  return streamed_reply(record, {"text/event-stream", shape, frame, ending}, std::move(produce));
+}
+
+HttpResponse json_lines_reply(RequestRecord& record, std::function<void(const EventSender&)> produce) {
+  const auto frame = [](std::string_view, const Json& data) { return to_text(data) + '\n'; };
+  return streamed_reply(record, {"application/x-ndjson", ErrorShape::bare, frame}, std::move(produce));
 }
 
 }  // namespace hearth::serve

@@ -20,7 +20,10 @@ HttpResponse refusal_reply(const Refusal& refusal, RequestRecord& record, ErrorS
 
 /// Server-sent events. `name` may be empty.
 using EventSender = std::function<void(std::string_view name, const Json& data)>;
-/// A failure within `produce` becomes the last event.
-HttpResponse event_reply(RequestRecord& record, ErrorShape shape, std::function<void(const EventSender&)> produce);
+/// A failure within `produce` becomes the last event. Otherwise `ending` follows them.
+HttpResponse event_reply(RequestRecord& record, ErrorShape shape, std::function<void(const EventSender&)> produce,
+                         std::string_view ending = "");
+/// The same as a line of JSON for each event, without names.
+HttpResponse json_lines_reply(RequestRecord& record, std::function<void(const EventSender&)> produce);
 
 }  // namespace hearth::serve

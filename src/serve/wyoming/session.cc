@@ -15,7 +15,7 @@ Json language_codes(const Model& model, const std::vector<ModelPool::Status>& lo
   const auto found =
       std::ranges::find(loaded, model.checkpoint(), [](const auto& each) { return each.model.checkpoint(); });
   const bool english_only = model.name.ends_with(".en") || model.name.find(".en.") != std::string::npos;
-  const int count = found != loaded.end() ? found->languages : english_only ? 1 : kBeforeLargeV3;
+  const int count = found != loaded.end() ? found->traits.languages : english_only ? 1 : kBeforeLargeV3;
   Json codes = Json::array();
   for (const speech::Language& language : speech::languages().first(count)) codes.push_back(language.code);
   return codes;

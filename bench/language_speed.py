@@ -1,0 +1,100 @@
+"""Times a language model's prompts, replies and prefix reuse, beside a native llama.cpp where its path is given.
+
+bench/language_speed.py TEXT --model HuggingFaceTB/SmolLM2-135M-Instruct --llama-bench FILE --gguf FILE
+"""
+
+import argparse
+import itertools
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from engines import run_measured
+from language_runs import complete, language_parser, language_server, tokenizer_of, tokens_of_text
+from scoring import print_header, print_row
+from served import Server
+
+REPLY_TOKENS = 64
+STREAMS = 8
+PREFIX_TOKENS = 4000
+
+
+class Prompts:
+    """No two start alike, so that none is found in the cache."""
+
+    def __init__(self, tokens: list[int]) -> None:
+        self._tokens = tokens
+        self._starts = itertools.count(step=7)
+
+    def take(self, length: int) -> list[int]:
+        start = next(self._starts)
+        return self._tokens[start : start + length]
+
+
+def peer_rate(arguments: argparse.Namespace, prompt: int, reply: int) -> float:
+    """Tokens a second, with or without its flash attention, whichever is faster."""
+    flags = ["-m", arguments.gguf, "-t", arguments.threads, "-p", prompt, "-n", reply, "-fa", arguments.peer_flash]
+    output, _, _ = run_measured([arguments.llama_bench, *flags, "-r", repeats_for(prompt), "--no-warmup", "-o", "json"])
+    return float(max(max(run["samples_ts"]) for run in json.loads(output)))
+
+
+def repeats_for(prompt: int) -> int:
+    return 3 if prompt <= 1024 else 1
+
+
+def prompt_rate(server: Server, prompts: Prompts, length: int) -> float:
+    times = [complete(server, prompts.take(length))["timings"]["prompt_ms"] for _ in range(repeats_for(length))]
+    return float(1000 * length / min(times))
+
+
+def reply_rate(server: Server, prompts: Prompts, streams: int, end_token: int) -> float:
+    def reply(prompt: list[int]) -> int:
+        answer = complete(server, prompt, max_tokens=REPLY_TOKENS, logit_bias={end_token: -100})
+        return int(answer["usage"]["completion_tokens"])
+
+    def rate() -> float:
+        start = time.monotonic()
+        with ThreadPoolExecutor(streams) as pool:
+            tokens = sum(pool.map(reply, [prompts.take(1) for _ in range(streams)]))
+        return tokens / (time.monotonic() - start)
+
+    return max(rate() for _ in range(repeats_for(0)))
+
+
+def report_reuse(server: Server, prompts: Prompts) -> None:
+    prefix = prompts.take(PREFIX_TOKENS)
+    cold, warm = (complete(server, prefix + prompts.take(16))["timings"]["prompt_ms"] for _ in range(2))
+    print(f"First token after {PREFIX_TOKENS} tokens: {cold:.0f} ms cold, {warm:.0f} ms cached ({cold / warm:.0f}x)")
+
+
+def main() -> None:
+    parser = language_parser(__doc__)
+    parser.add_argument("--precision", default="int8")
+    parser.add_argument("--lengths", type=int, nargs="*", default=[512, 8000])
+    parser.add_argument("--no-reuse", action="store_true")
+    parser.add_argument("--llama-bench", type=Path, help="of a native build")
+    parser.add_argument("--gguf", type=Path, help="the model at the same weight width")
+    parser.add_argument("--peer-flash", default="0,1", help="llama-bench's -fa")
+    arguments = parser.parse_args()
+    if bool(arguments.llama_bench) != bool(arguments.gguf):
+        parser.error("--llama-bench and --gguf go together")
+    prompts, end_token = Prompts(tokens_of_text(arguments)), tokenizer_of(arguments).eos_token_id
+
+    def compare(name: str, ours: float, prompt: int, reply: int) -> None:
+        theirs = peer_rate(arguments, prompt, reply) if arguments.gguf else None
+        print_row(name, f"{ours:.1f}", *((f"{theirs:.1f}", f"{ours / theirs:.2f}") if theirs else ("", "")))
+
+    print_header("Tokens a second", "Hearth", "llama.cpp", "Ratio")
+    with language_server(arguments, arguments.precision) as server:
+        for length in arguments.lengths:
+            compare(f"A prompt of {length}", prompt_rate(server, prompts, length), length, 0)
+        one, many = (reply_rate(server, prompts, streams, end_token) for streams in (1, STREAMS))
+        compare("A reply", one, 0, REPLY_TOKENS)
+        print(f"{STREAMS} replies at once: {many:.1f} tokens a second, {many / one:.2f}x one")
+        if not arguments.no_reuse:
+            report_reuse(server, prompts)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace hearth {
+
+struct ToolCall {
+  std::string name;
+  /// A JSON object, as text.
+  std::string arguments;
+};
+
+struct Message {
+  /// "system", "user", "assistant" or "tool".
+  std::string role;
+  std::string content;
+  std::vector<ToolCall> tool_calls;
+  std::string reasoning;
+};
+
+struct TokenLogprob {
+  int token = 0;
+  /// May be part of a character.
+  std::string bytes;
+  /// The model's own, before temperature, penalties and schemas.
+  float logprob = 0;
+};
+
+struct TokenChoice : TokenLogprob {
+  std::vector<TokenLogprob> likeliest;
+};
+
+enum class FinishReason { stop, length, tool_calls };
+
+struct Reply {
+  Message message{"assistant"};
+  FinishReason finish_reason = FinishReason::stop;
+  std::vector<TokenChoice> logprobs;
+
+  int prompt_tokens = 0;
+  /// Those of the prompt's that an earlier request had computed.
+  int cached_tokens = 0;
+  int reply_tokens = 0;
+  /// Up to the first token, and from there to the last.
+  double prompt_seconds = 0;
+  double reply_seconds = 0;
+  /// The share of the prompt's attention that was computed: 1 where none of it was sparse.
+  double attention_density = 1;
+};
+
+}  // namespace hearth

@@ -1,0 +1,87 @@
+#include "api/load_language_model.h"
+
+#include "api/devices.h"
+#include "base/arithmetic.h"
+#include "base/check_range.h"
+#include "graph/passes.h"
+#include "hub/resolve.h"
+#include "models/decoder.h"
+
+namespace hearth::api {
+namespace {
+
+constexpr int kUsualMostContext = 32768;
+constexpr double kUsualCacheBytes = 512e6;
+
+int context_length(const formats::LanguageConfig& config, const ModelOptions& options) {
+  if (options.context_length == 0) return std::min(config.context_length, kUsualMostContext);
+  if (options.context_length > config.context_length && options.on_warning) {
+    options.on_warning(std::format("the model was made for {} tokens of context, not {}", config.context_length,
+                                   options.context_length));
+  }
+  return options.context_length;
+}
+
+double bytes_per_token(const graph::ContextShape& shape) {
+  return 2.0 * shape.layers * shape.heads * shape.head_size * (shape.float_pages ? 4.125 : 1.125);
+}
+
+graph::ContextShape cache_shape(const formats::LanguageCheckpoint& checkpoint, ModelOptions options) {
+  const formats::LanguageConfig& config = checkpoint.config;
+  // A bias can be a hundred times what tells one key from another, which 8 bits would then lose.
+  const bool needs_floats =
+      options.precision == Precision::f32 || checkpoint.tensors.contains("layers.0.self_attn.k_proj.bias");
+  graph::ContextShape shape{
+      .layers = static_cast<int>(config.masks.size()),
+      .heads = config.key_heads,
+      .head_size = models::padded_head_size(config),
+      .float_pages = options.cache_precision ? options.cache_precision == Precision::f32 : needs_floats};
+  const int tokens =
+      options.cache_tokens > 0 ? options.cache_tokens : static_cast<int>(kUsualCacheBytes / bytes_per_token(shape));
+  options.on_warning = nullptr;
+  shape.pages = ceil_div(std::max(tokens, context_length(config, options)), graph::kPageSize);
+  return shape;
+}
+
+}  // namespace
+
+graph::Module language_module(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options) {
+  const graph::Graph plain = models::build_decoder(checkpoint);
+  try {
+    return {{graph::sdpa_to_paged_attention(plain)}, cache_shape(checkpoint, options), checkpoint.sources};
+  } catch (const Error& error) {
+    fail("{}: {}", checkpoint.path.string(), error.what());
+  }
+}
+
+text::Model load_language_model(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options) {
+  graph::Module module = language_module(checkpoint, options);
+  const int pages = module.context.pages;
+  text::Model model{checkpoint.conventions, checkpoint.config.vocabulary_size,
+                    context_length(checkpoint.config, options), pages,
+                    choose_device(options.device).load(std::move(module), options)};
+  // Packing read them, and nothing will again.
+  for (const auto& [name, tensor] : checkpoint.tensors) release_file_pages(tensor.bytes);
+  return model;
+}
+
+text::Model load_language_model(const std::string& name, const ModelOptions& options) {
+  // A wrong option should not wait for a download.
+  check_model_options(options);
+  return load_language_model(formats::open_language_checkpoint(hub::resolve_model(name, options.on_download)), options);
+}
+
+std::uint64_t expected_memory(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options) {
+  const formats::LanguageConfig& config = checkpoint.config;
+  const graph::ContextShape cache = cache_shape(checkpoint, options);
+  const double width = config.width;
+  const double layers = cache.layers * width *
+                        (2.0 * cache.head_size * (config.heads + config.key_heads) + 3.0 * config.feed_forward_width);
+  const double tables = width * config.vocabulary_size * (checkpoint.tensors.contains("lm_head.weight") ? 2.5 : 1.5);
+  const double weights = options.precision == Precision::f32
+                             ? 4 * (layers + tables)
+                             : (layers * (options.precision == Precision::int4 ? 36 : 68) + tables * 68) / 64;
+  return static_cast<std::uint64_t>(weights + bytes_per_token(cache) * cache.pages * graph::kPageSize);
+}
+
+}  // namespace hearth::api

@@ -1,0 +1,152 @@
+#include "formats/language/gguf_model.h"
+
+#include <cmath>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "formats/language/gguf.h"
+
+namespace hearth::formats {
+namespace {
+
+using nlohmann::json;
+
+/// Llama 3's and Qwen's, which differ only in how many digits make a piece.
+std::string pattern_with_digits(std::string_view digits) {
+  return std::format(R"((?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{{L}}\p{{N}}]?\p{{L}}+|{}| ?[^\s\p{{L}}\p{{N}}]+[\r\n]*|)"
+                     R"(\s*[\r\n]+|\s+(?!\S)|\s+)",
+                     digits);
+}
+
+/// The file only names its way of splitting text.
+void read_splitting(const std::string& name, TokenizerSpec& spec, const std::string& file) {
+  if (name == "llama-bpe" || name == "llama3" || name == "llama-v3") {
+    spec.patterns = {pattern_with_digits("\\p{N}{1,3}")};
+    spec.takes_whole_pieces = true;
+  } else if (name == "qwen2" || name == "deepseek-r1-qwen") {
+    spec.patterns = {pattern_with_digits("\\p{N}")};
+    spec.composes = true;
+  } else if (name == "smollm" || name == "gpt-2") {
+    if (name == "smollm") spec.patterns = {"\\p{N}"};
+    spec.patterns.emplace_back(kGpt2Pattern);
+  } else {
+    fail("{}: its tokenizer splits text as '{}', which Hearth does not know", file, name);
+  }
+}
+
+TokenizerSpec read_tokenizer(const json& metadata, const std::string& file) {
+  const std::string kind = metadata.at("tokenizer.ggml.model");
+  if (kind != "gpt2" && kind != "llama") fail("{}: its tokenizer is '{}', and Hearth has gpt2 and llama", file, kind);
+  TokenizerSpec spec{.spellings = metadata.at("tokenizer.ggml.tokens"), .byte_level = kind == "gpt2"};
+  if (spec.byte_level) {
+    read_splitting(metadata.value("tokenizer.ggml.pre", "default"), spec, file);
+    for (const std::string both : metadata.at("tokenizer.ggml.merges")) {
+      spec.merges.emplace_back(both.substr(0, both.find(' ')), both.substr(both.find(' ') + 1));
+    }
+  } else {
+    spec.scores = metadata.at("tokenizer.ggml.scores").get<std::vector<float>>();
+    spec.scores.resize(spec.spellings.size());
+    if (metadata.value("tokenizer.ggml.add_space_prefix", true)) spec.prefix = TokenizerSpec::Prefix::after_added_too;
+  }
+
+  enum TokenType { kUnknown = 2, kControl, kUserDefined, kUnused };
+  for (int token = 0; token < std::ssize(spec.spellings); ++token) {
+    const int type = metadata.at("tokenizer.ggml.token_type").at(token);
+    std::string& spelling = spec.spellings[token];
+    if (type >= kUnknown && type <= kUserDefined) spec.added.push_back({spelling, token, type != kUserDefined});
+    if (type >= kUnknown && type <= kUnused) spelling.clear();
+  }
+  if (metadata.value("tokenizer.ggml.add_bos_token", !spec.byte_level || spec.takes_whole_pieces)) {
+    spec.start_tokens.push_back(metadata.value("tokenizer.ggml.bos_token_id", 1));
+  }
+  return spec;
+}
+
+LanguageConventions read_conventions(const json& metadata, const std::string& file) {
+  LanguageConventions conventions{std::make_shared<TextTokenizer>(read_tokenizer(metadata, file)),
+                                  metadata.value("tokenizer.chat_template", "")};
+  conventions.start_text = conventions.tokenizer->name(metadata.value("tokenizer.ggml.bos_token_id", -1));
+  conventions.end_text = conventions.tokenizer->name(metadata.value("tokenizer.ggml.eos_token_id", -1));
+  for (const char* key : {"tokenizer.ggml.eos_token_id", "tokenizer.ggml.eot_token_id"}) {
+    if (metadata.contains(key)) conventions.end_tokens.push_back(metadata[key]);
+  }
+  return conventions;
+}
+
+LanguageConfig read_config(const Gguf& gguf, const std::string& file) {
+  LanguageConfig config{.family = gguf.metadata.at("general.architecture")};
+  if (config.family != "llama" && config.family != "qwen2" && config.family != "qwen3" && !config.is_gemma()) {
+    fail("{}: its architecture is '{}', and Hearth's are llama, qwen2, qwen3 and gemma3", file, config.family);
+  }
+  const auto setting = [&](const char* name, auto fallback) {
+    return gguf.metadata.value(config.family + '.' + name, fallback);
+  };
+  const int layers = std::clamp(setting("block_count", 0), 0, kMostLayers);
+  if (!gguf.tensors.contains("token_embd.weight")) fail("{}: tensor token_embd.weight is missing", file);
+  config.vocabulary_size = static_cast<int>(gguf.tensors.at("token_embd.weight").shape[0]);
+  config.width = setting("embedding_length", 0);
+  config.feed_forward_width = setting("feed_forward_length", 0);
+  config.heads = setting("attention.head_count", 0);
+  config.key_heads = setting("attention.head_count_kv", config.heads);
+  const int even_share = config.width / std::max(config.heads, 1);
+  config.head_size = setting("attention.key_length", even_share);
+  config.context_length = setting("context_length", 0);
+  config.epsilon = setting("attention.layer_norm_rms_epsilon", 0.F);
+  // The file does not hold the scale, and Gemma's largest model, of 62 layers, has one of its own.
+  config.attention_scale = 1 / std::sqrt(config.is_gemma() && layers == 62 ? even_share : config.head_size);
+  config.masks = mostly_sliding(layers, config.is_gemma() ? 6 : 1);
+  config.window = setting("attention.sliding_window", 0);
+  config.pairs_neighbours = config.family == "llama";
+
+  const std::string scaling = setting("rope.scaling.type", "none");
+  if (scaling != "none" && scaling != "linear")
+    fail("{}: its RoPE scaling is '{}', which Hearth does not support", file, scaling);
+  if (setting("rope.dimension_count", config.head_size) != config.head_size)
+    fail("{}: its RoPE turns only part of a head", file);
+  config.rope = {setting("rope.freq_base", 1e4F), {scaling == "linear" ? setting("rope.scaling.factor", 1.F) : 1}};
+  config.local_rope = {setting("rope.freq_base_swa", 1e4F)};
+  if (const auto divisors = gguf.tensors.find("rope_freqs.weight"); divisors != gguf.tensors.end()) {
+    config.rope.divisors.resize(divisors->second.shape.back());
+    divisors->second.read(0, config.rope.divisors);
+  }
+  return config;
+}
+
+std::string transformers_name(std::string name, bool gemma) {
+  const std::initializer_list<std::pair<const char*, const char*>> renames = {
+      {"blk.", "layers."},
+      {"token_embd.", "embed_tokens."},
+      {"output_norm.", "norm."},
+      {".attn_norm.", ".input_layernorm."},
+      {".attn_output.", ".self_attn.o_proj."},
+      {"output.", "lm_head."},
+      {".attn_q.", ".self_attn.q_proj."},
+      {".attn_k.", ".self_attn.k_proj."},
+      {".attn_v.", ".self_attn.v_proj."},
+      {".attn_q_norm.", ".self_attn.q_norm."},
+      {".attn_k_norm.", ".self_attn.k_norm."},
+      {".post_attention_norm.", ".post_attention_layernorm."},
+      {".ffn_norm.", gemma ? ".pre_feedforward_layernorm." : ".post_attention_layernorm."},
+      {".post_ffw_norm.", ".post_feedforward_layernorm."},
+      {".ffn_gate.", ".mlp.gate_proj."},
+      {".ffn_up.", ".mlp.up_proj."},
+      {".ffn_down.", ".mlp.down_proj."}};
+  for (const auto& [from, to] : renames) name = replaced(name, from, to);
+  return name;
+}
+
+}  // namespace
+
+LanguageCheckpoint open_gguf_model(const std::filesystem::path& path, const std::shared_ptr<const Mapping>& file) {
+  Gguf gguf = parse_gguf(path, file);
+  if (gguf.metadata.value("split.count", 1) > 1)
+    fail("{}: is one of several parts: join them with llama-gguf-split --merge", path.string());
+  LanguageCheckpoint checkpoint{
+      .config = read_config(gguf, path), .conventions = read_conventions(gguf.metadata, path), .sources = {path}};
+  for (auto& [name, tensor] : gguf.tensors) {
+    checkpoint.tensors[transformers_name(name, checkpoint.config.is_gemma())] = std::move(tensor);
+  }
+  return checkpoint;
+}
+
+}  // namespace hearth::formats

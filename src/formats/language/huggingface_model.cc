@@ -1,0 +1,168 @@
+#include "formats/language/huggingface_model.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "base/fail.h"
+#include "formats/file_kind.h"
+#include "formats/json_file.h"
+#include "formats/language/tokenizer_json.h"
+#include "formats/safetensors.h"
+
+namespace hearth::formats {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+
+template <typename Value>
+Value value_or(const json& object, std::string_view key, const Value& fallback) {
+  return member(object, key).is_null() ? fallback : member(object, key).get<Value>();
+}
+
+/// Llama 3 slows the low frequencies by the factor, keeps the high ones, and blends those between.
+std::vector<float> llama3_divisors(const json& settings, float base, int head_size) {
+  const double factor = settings.at("factor");
+  const double low = settings.at("low_freq_factor");
+  const double high = settings.at("high_freq_factor");
+  std::vector<float> divisors;
+  for (int channel = 0; channel < std::min(head_size, 1024); channel += 2) {
+    const double turns = settings.at("original_max_position_embeddings").get<double>() / (2 * std::numbers::pi) /
+                         std::pow(base, static_cast<double>(channel) / head_size);
+    const double kept = std::clamp((turns - low) / (high - low), 0.0, 1.0);
+    divisors.push_back(1 / ((1 - kept) / factor + kept));
+  }
+  return divisors;
+}
+
+LanguageConfig::Rope read_rope(const json& settings, float usual_base, int head_size, const std::string& file) {
+  const float base = value_or(settings, "rope_theta", usual_base);
+  const auto type = value_or<std::string>(settings, "rope_type", value_or<std::string>(settings, "type", "default"));
+  if (type == "default") return {base};
+  if (type == "linear") return {base, {settings.at("factor").get<float>()}};
+  if (type == "llama3") return {base, llama3_divisors(settings, base, head_size)};
+  fail("{}: its RoPE scaling is '{}', and Hearth supports linear and llama3", file, type);
+}
+
+void read_positions(const json& settings, LanguageConfig& config, const std::string& file) {
+  const json& newer = member(settings, "rope_parameters");
+  const bool by_layer = newer.contains("full_attention");
+  const json& global = by_layer ? newer["full_attention"] : newer.is_null() ? member(settings, "rope_scaling") : newer;
+  const float base = value_or(settings, "rope_theta", config.is_gemma() ? 1e6F : 1e4F);
+  config.local_rope = config.rope = read_rope(global, base, config.head_size, file);
+  if (config.is_gemma()) {
+    config.local_rope = read_rope(member(newer, "sliding_attention"), value_or(settings, "rope_local_base_freq", 1e4F),
+                                  config.head_size, file);
+  }
+}
+
+void read_masks(const json& settings, LanguageConfig& config) {
+  const int layers = std::clamp(settings.at("num_hidden_layers").get<int>(), 0, kMostLayers);
+  config.window = value_or(settings, "sliding_window", 4096);
+  if (member(settings, "layer_types").is_array()) {
+    config.masks = settings["layer_types"].get<std::vector<std::string>>();
+    config.masks.resize(layers, "none given");
+  } else if (config.is_gemma()) {
+    config.masks = mostly_sliding(layers, value_or(settings, "sliding_window_pattern", 6));
+  } else {
+    const int full =
+        value_or(settings, "use_sliding_window", false) ? value_or(settings, "max_window_layers", 28) : layers;
+    for (int layer = 0; layer < layers; ++layer)
+      config.masks.emplace_back(layer < full ? "full_attention" : "sliding_attention");
+  }
+  if (value_or(settings, "use_bidirectional_attention", false)) config.masks.assign(layers, "bidirectional");
+}
+
+LanguageConfig read_config(const fs::path& path) {
+  const json whole = read_json_object(path);
+  const auto type = value_or<std::string>(whole, "model_type", "");
+  LanguageConfig config{.family = type == "gemma3_text" ? "gemma3" : type};
+  if (type != "llama" && type != "qwen2" && type != "qwen3" && !config.is_gemma()) {
+    fail("{}: has model_type '{}', and Hearth's language models are llama, qwen2, qwen3 and gemma3", path.string(),
+         type);
+  }
+  const bool gemma = config.is_gemma();
+  // Gemma's files leave out what equals transformers' defaults.
+  const json& settings = type == "gemma3" ? whole.at("text_config") : whole;
+  config.vocabulary_size = value_or(settings, "vocab_size", 262208);
+  config.width = settings.at("hidden_size");
+  config.feed_forward_width = settings.at("intermediate_size");
+  config.heads = value_or(settings, "num_attention_heads", gemma ? 8 : 0);
+  config.key_heads = value_or(settings, "num_key_value_heads", gemma ? 4 : config.heads);
+  config.head_size = value_or(settings, "head_dim",
+                              gemma             ? 256
+                              : type == "qwen3" ? 128
+                                                : config.width / std::max(config.heads, 1));
+  config.context_length = value_or(settings, "max_position_embeddings", gemma ? 131072 : 2048);
+  config.epsilon = value_or(settings, "rms_norm_eps", 1e-6F);
+  config.attention_scale = 1 / std::sqrt(gemma ? value_or(settings, "query_pre_attn_scalar", 256.F) : config.head_size);
+  config.gain_offset = gemma ? 1 : 0;
+  read_masks(settings, config);
+  read_positions(settings, config, path);
+
+  const std::string activation = gemma ? "gelu_pytorch_tanh" : "silu";
+  const json unsupported = {{gemma ? "hidden_activation" : "hidden_act", activation},
+                            {"mlp_bias", false},
+                            {"partial_rotary_factor", 1},
+                            {"final_logit_softcapping", nullptr},
+                            {"quantization_config", nullptr}};
+  for (const auto& [key, usual] : unsupported.items()) {
+    if (value_or(settings, key, usual) != usual) fail("{}: Hearth does not support its '{}'", path.string(), key);
+  }
+  return config;
+}
+
+json read_if_present(const fs::path& path) { return is_present(path) ? read_json_object(path) : json::object(); }
+
+std::string token_text(const json& value) {
+  return value.is_string() ? value.get<std::string>() : value_or<std::string>(value, "content", "");
+}
+
+std::string read_chat_template(const fs::path& folder, const json& settings) {
+  if (const fs::path path = folder / "chat_template.jinja"; is_present(path))
+    return std::string(Mapping::of_file(path).text());
+  const json& given = member(settings, "chat_template");
+  if (given.is_string()) return given;
+  for (const json& named : given) {
+    if (named.at("name") == "default") return named.at("template");
+  }
+  return value_or<std::string>(read_if_present(folder / "chat_template.json"), "chat_template", "");
+}
+
+LanguageConventions read_conventions(const fs::path& folder) {
+  const json settings = read_if_present(folder / "tokenizer_config.json");
+  const json generation = read_if_present(folder / "generation_config.json");
+  LanguageConventions conventions{std::make_shared<TextTokenizer>(read_tokenizer_json(folder / "tokenizer.json")),
+                                  read_chat_template(folder, settings), token_text(member(settings, "bos_token")),
+                                  token_text(member(settings, "eos_token"))};
+  // A single number iterates as a list of one.
+  for (const json& file : {generation, read_json_object(folder / "config.json")}) {
+    for (const int token : member(file, "eos_token_id")) conventions.end_tokens.push_back(token);
+  }
+  if (member(generation, "temperature").is_number())
+    conventions.sampling.temperature = generation["temperature"].get<float>();
+  if (member(generation, "top_p").is_number()) conventions.sampling.top_p = generation["top_p"].get<float>();
+  if (member(generation, "top_k").is_number()) conventions.sampling.top_k = generation["top_k"].get<int>();
+  return conventions;
+}
+
+std::string short_name(std::string name) {
+  for (const std::string_view prefix : {"model.", "language_model.", "model."}) {
+    if (name.starts_with(prefix)) name.erase(0, prefix.size());
+  }
+  return name;
+}
+
+}  // namespace
+
+LanguageCheckpoint open_huggingface_model(const fs::path& folder, const fs::path& weights) {
+  LanguageCheckpoint checkpoint{.config = read_config(folder / "config.json")};
+  Safetensors opened = open_safetensors(weights);
+  for (auto& [name, tensor] : opened.tensors) checkpoint.tensors[short_name(name)] = std::move(tensor);
+  checkpoint.sources = std::move(opened.files);
+  checkpoint.sources.push_back(folder / "config.json");
+  checkpoint.conventions = read_conventions(folder);
+  return checkpoint;
+}
+
+}  // namespace hearth::formats

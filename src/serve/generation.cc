@@ -1,0 +1,105 @@
+#include "serve/generation.h"
+
+#include <climits>
+
+namespace hearth::serve {
+namespace {
+
+[[noreturn]] void refuse_part(std::string_view kind) {
+  refuse({400, "invalid_value", "messages"}, "a message holds '{}', and the model takes only text", kind);
+}
+
+std::string read_content(const Fields& message) {
+  if (!message.raw("images").empty()) refuse_part("images");
+  if (!message.raw("content").is_array()) return message.text("content").value_or("");
+  std::string content;
+  for (const Fields& part : message.objects("content")) {
+    if (const std::string type = part.required_text("type"); type != "text") refuse_part(type);
+    content += (content.empty() ? "" : "\n") + part.text("text").value_or("");
+  }
+  return content;
+}
+
+ToolCall read_call(const Fields& function) {
+  const Json& arguments = function.raw("arguments");
+  const std::string text = arguments.is_object() ? arguments.dump() : function.text("arguments").value_or("");
+  return {function.required_text("name"), text.empty() ? "{}" : text};
+}
+
+}  // namespace
+
+Generation::Generation(Core& core, HttpRequest& request, const std::string& model_name)
+    : core_(core), request_(request), place_(core) {
+  const Model model = core.catalog.find(model_name, hub::ModelKind::language);
+  request.record.model = model.name;
+  if (model.kind() != hub::ModelKind::language) refuse_kind(model, hub::ModelKind::language);
+  lease_ = core.models.acquire(model, request.has_left());
+}
+
+Reply Generation::account(Reply reply) {
+  Usage& usage = request_.record.usage;
+  usage = {.first_text_seconds = reply.prompt_seconds,
+           .seconds = reply.prompt_seconds + reply.reply_seconds,
+           .prompt_tokens = reply.prompt_tokens,
+           .cached_tokens = reply.cached_tokens,
+           .output_tokens = reply.reply_tokens};
+  core_.telemetry.add_usage(usage);
+  return reply;
+}
+
+void read_sampling(const Fields& fields, GenerateOptions& options) {
+  options.temperature = fields.number("temperature", 0, 100);
+  options.top_p = fields.number("top_p", 0, 1);
+  if (const auto top_k = fields.integer("top_k", -1, INT_MAX)) options.top_k = std::max(0, *top_k);
+  options.min_p = fields.number("min_p", 0, 1).value_or(0);
+  options.presence_penalty = fields.number("presence_penalty", -2, 2).value_or(0);
+  options.frequency_penalty = fields.number("frequency_penalty", -2, 2).value_or(0);
+  options.repeat_penalty = fields.number("repeat_penalty", 0.1, 10).value_or(1);
+  if (const auto seed = fields.number("seed", -0x1p63, 0x1p64); seed && seed != -1)
+    options.seed = std::bit_cast<std::uint64_t>(*seed);
+  options.stop = fields.raw("stop").is_string() ? std::vector{*fields.text("stop")} : fields.list("stop");
+  std::erase(options.stop, "");
+}
+
+SparseAttention read_sparse_attention(const Fields& fields) {
+  const std::string name = "sparse_attention";
+  if (!fields.has(name)) return {};
+  if (fields.raw(name) == false) return {.threshold = 1};
+  const Fields given = fields.raw(name) == true ? Fields() : fields.object(name);
+  SparseAttention sparse{.start = 0};
+  sparse.threshold = given.number("threshold", 0, 1).value_or(sparse.threshold);
+  sparse.block_size = given.integer("block_size", 1, INT_MAX).value_or(sparse.block_size);
+  sparse.stride = given.integer("stride", 1, INT_MAX).value_or(sparse.stride);
+  return sparse;
+}
+
+std::vector<Tool> read_tools(const Fields& fields) {
+  std::vector<Tool> tools;
+  for (const Fields& tool : fields.objects("tools")) {
+    tool.choice("type", {"function"});
+    const Fields function = tool.object("function");
+    tools.push_back({function.required_text("name"), function.text("description").value_or(""),
+                     function.has("parameters") ? function.raw("parameters").dump() : ""});
+  }
+  return tools;
+}
+
+std::vector<Message> read_messages(const Fields& fields) {
+  std::vector<Message> messages;
+  for (const Fields& given : fields.objects("messages")) {
+    const std::string role = given.required_text("role");
+    Message& message = messages.emplace_back(role == "developer" ? "system" : role, read_content(given));
+    for (const Fields& call : given.objects("tool_calls"))
+      message.tool_calls.push_back(read_call(call.object("function")));
+    message.reasoning = given.text("reasoning_content").value_or(given.text("thinking").value_or(""));
+  }
+  return messages;
+}
+
+Json timings(const Reply& reply) {
+  return {{"prompt_ms", 1000 * reply.prompt_seconds},
+          {"predicted_ms", 1000 * reply.reply_seconds},
+          {"attention_density", reply.attention_density}};
+}
+
+}  // namespace hearth::serve

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "serve/core.h"
+#include "serve/fields.h"
+#include "serve/net/http.h"
+#include "text/chat.h"
+
+namespace hearth::serve {
+
+/// One request's use of a language model: its place in the queue, the lease and the accounts.
+class Generation {
+ public:
+  /// Loads the model if need be.
+  Generation(Core& core, HttpRequest& request, const std::string& model_name);
+
+  text::Engine& engine() const { return lease_->language(); }
+  const std::string& model_name() const { return request_.record.model; }
+  /// Passes a finished reply on.
+  Reply account(Reply reply);
+
+ private:
+  Core& core_;
+  HttpRequest& request_;
+  QueuePlace place_;
+  ModelPool::Lease lease_;
+};
+
+/// The fields that OpenAI's requests and Ollama's options both have.
+void read_sampling(const Fields& fields, GenerateOptions& options);
+/// "sparse_attention": false, true or {"threshold", "block_size", "stride"}.
+SparseAttention read_sparse_attention(const Fields& fields);
+std::vector<Tool> read_tools(const Fields& fields);
+/// In OpenAI's form or Ollama's.
+std::vector<Message> read_messages(const Fields& fields);
+
+Json timings(const Reply& reply);
+
+}  // namespace hearth::serve

@@ -1,0 +1,125 @@
+// Ollama's /api/chat and /api/generate.
+
+#include <climits>
+
+#include "serve/generation.h"
+#include "serve/net/request_body.h"
+#include "serve/routes.h"
+
+namespace hearth::serve {
+namespace {
+
+ChatOptions read_ollama_options(const Fields& fields, const HttpRequest& request) {
+  const Fields given = fields.object("options");
+  ChatOptions options;
+  read_sampling(given, options);
+  options.max_tokens = std::max(0, given.integer("num_predict", -2, INT_MAX).value_or(0));
+  if (fields.raw("format").is_object()) {
+    options.json_schema = fields.raw("format").dump();
+  } else if (fields.choice("format", {"", "json"}) == "json") {
+    options.json_schema = R"({"type": "object"})";
+  }
+  options.think = fields.raw("think").is_string() ? true : fields.flag("think");
+  options.tools = read_tools(fields);
+  options.sparse = read_sparse_attention(fields);
+  options.should_cancel = request.has_left();
+  return options;
+}
+
+/// One line of a reply, or the whole of it.
+struct LineMaker {
+  Json operator()(const Message& message) const {
+    Json line = {
+        {"model", model},
+        {"created_at",
+         std::format("{:%FT%TZ}", std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()))}};
+    Json said =
+        is_chat ? Json{{"role", "assistant"}, {"content", message.content}} : Json{{"response", message.content}};
+    if (!message.reasoning.empty()) said["thinking"] = message.reasoning;
+    for (const auto& [name, arguments] : message.tool_calls) {
+      said["tool_calls"].push_back({{"function", {{"name", name}, {"arguments", Json::parse(arguments)}}}});
+    }
+    line.update(is_chat ? Json{{"message", said}} : said);
+    line["done"] = false;
+    return line;
+  }
+
+  Json last(const Message& message, const Reply& reply) const {
+    const auto nanoseconds = [](double seconds) { return std::llround(seconds * 1e9); };
+    Json line = (*this)(message);
+    line.update({{"done", true},
+                 {"done_reason", reply.finish_reason == FinishReason::length ? "length" : "stop"},
+                 {"total_duration", nanoseconds(seconds_since(start))},
+                 {"load_duration", nanoseconds(load_seconds)},
+                 {"prompt_eval_count", reply.prompt_tokens},
+                 {"prompt_eval_duration", nanoseconds(reply.prompt_seconds)},
+                 {"eval_count", reply.reply_tokens},
+                 {"eval_duration", nanoseconds(reply.reply_seconds)},
+                 {"timings", timings(reply)}});
+    return line;
+  }
+
+  std::string model;
+  bool is_chat = false;
+  Clock::time_point start;
+  double load_seconds = seconds_since(start);
+};
+
+/// /api/generate's prompt as a conversation.
+std::vector<Message> single_turn(const Fields& fields) {
+  for (const char* name : {"images", "suffix", "template", "context"}) {
+    if (fields.raw(name).is_string() ? !fields.text(name)->empty() : !fields.raw(name).empty())
+      refuse({400, "invalid_value", name}, "'{}' is not supported", name);
+  }
+  const std::string prompt = fields.text("prompt").value_or("");
+  const std::string system = fields.text("system").value_or("");
+  if (prompt.empty()) return {};
+  return system.empty() ? std::vector<Message>{{"user", prompt}}
+                        : std::vector<Message>{{"system", system}, {"user", prompt}};
+}
+
+std::function<Reply(const ChatOptions&)> prepare(text::Engine& engine, const std::vector<Message>& messages,
+                                                 const ChatOptions& options, bool raw) {
+  if (!raw) return [chat = text::Chat(engine, messages, options)](const ChatOptions& told) { return chat.run(told); };
+  text::Request request =
+      text::completion_request(text::prompt_tokens(engine.model().conventions, messages.back().content), options);
+  engine.check(request);
+  return [&engine, request](const ChatOptions& told) {
+    return engine.generate({request.prompt, static_cast<const GenerateOptions&>(told), request.grammar});
+  };
+}
+
+HttpResponse answer(Core& core, bool is_chat, HttpRequest& request) {
+  const Fields fields = read_json(request);
+  const std::vector<Message> messages = is_chat ? read_messages(fields) : single_turn(fields);
+  const ChatOptions options = read_ollama_options(fields, request);
+  const auto generation = std::make_shared<Generation>(core, request, fields.required_text("model"));
+  const LineMaker line{fields.required_text("model"), is_chat, request.record.start};
+  if (messages.empty()) {
+    Json loaded = line({});
+    loaded.update({{"done", true}, {"done_reason", "load"}});
+    return json_reply(loaded);
+  }
+
+  const auto run = prepare(generation->engine(), messages, options, !is_chat && fields.flag("raw") == true);
+  if (fields.flag("stream") == false) {
+    const Reply reply = generation->account(run(options));
+    return json_reply(line.last(reply.message, reply));
+  }
+  return json_lines_reply(request.record, [generation, run, options, line](const EventSender& send) {
+    ChatOptions told = options;
+    told.on_text = [&](const std::string& text) { send("", line({.content = text})); };
+    told.on_reasoning = [&](const std::string& text) { send("", line({.reasoning = text})); };
+    told.on_tool_call = [&](const ToolCall& call) { send("", line({.tool_calls = {call}})); };
+    send("", line.last({}, generation->account(run(told))));
+  });
+}
+
+}  // namespace
+
+void add_ollama_reply_routes(Router& router, Core& core) {
+  router.add({"POST", "/api/chat", std::bind_front(answer, std::ref(core), true), ErrorShape::bare});
+  router.add({"POST", "/api/generate", std::bind_front(answer, std::ref(core), false), ErrorShape::bare});
+}
+
+}  // namespace hearth::serve

@@ -1,0 +1,113 @@
+// OpenAI's chat completions.
+
+#include "serve/net/request_body.h"
+#include "serve/openai/choices.h"
+#include "serve/routes.h"
+
+namespace hearth::serve {
+namespace {
+
+void read_tool_choice(const Fields& fields, ChatOptions& options) {
+  options.tools = read_tools(fields);
+  options.parallel_tool_calls = fields.flag("parallel_tool_calls").value_or(true);
+  if (!fields.raw("tool_choice").is_object()) {
+    const std::string choice = fields.choice("tool_choice", {"auto", "none", "required"});
+    if (choice == "none") options.tools.clear();
+    options.must_call_tool = choice == "required";
+    return;
+  }
+  const std::string name = fields.object("tool_choice").object("function").required_text("name");
+  std::erase_if(options.tools, [&](const Tool& tool) { return tool.name != name; });
+  if (options.tools.empty()) refuse({400, "invalid_value", "tool_choice"}, "there is no tool '{}'", name);
+  options.must_call_tool = true;
+  options.parallel_tool_calls = false;
+}
+
+ChatOptions read_chat_options(const Fields& fields, const HttpRequest& request) {
+  ChatOptions options;
+  read_generate_options(fields, request, options);
+  read_tool_choice(fields, options);
+  if (fields.flag("logprobs") == true) options.logprobs = fields.integer("top_logprobs", 0, 20).value_or(0);
+  if (const auto effort = fields.text("reasoning_effort")) options.think = effort != "none";
+  if (const auto think = fields.object("chat_template_kwargs").flag("enable_thinking")) options.think = think;
+  return options;
+}
+
+Json describe(const TokenLogprob& token) {
+  return {{"token", token.bytes},
+          {"logprob", token.logprob},
+          {"bytes", std::vector<unsigned char>(token.bytes.begin(), token.bytes.end())}};
+}
+
+Json describe(const std::vector<TokenChoice>& choices) {
+  if (choices.empty()) return nullptr;
+  Json content = Json::array();
+  for (const TokenChoice& choice : choices) {
+    Json& likeliest = content.emplace_back(describe(choice))["top_logprobs"] = Json::array();
+    for (const TokenLogprob& other : choice.likeliest) likeliest.push_back(describe(other));
+  }
+  return {{"content", content}};
+}
+
+Json describe(const ToolCall& call) {
+  return {{"id", random_id("call_")},
+          {"type", "function"},
+          {"function", {{"name", call.name}, {"arguments", call.arguments}}}};
+}
+
+Reply whole_choice(const text::Chat& chat, const ChatOptions& options, const ChoiceSender& send) {
+  Reply reply = chat.run(options);
+  const auto& [role, content, calls, reasoning] = reply.message;
+  Json message = {{"role", role}, {"content", content.empty() && !calls.empty() ? Json() : Json(content)}};
+  if (!reasoning.empty()) message["reasoning_content"] = reasoning;
+  for (const ToolCall& call : calls) message["tool_calls"].push_back(describe(call));
+  send({{"message", message},
+        {"logprobs", describe(reply.logprobs)},
+        {"finish_reason", finish_name(reply.finish_reason)}});
+  return reply;
+}
+
+Reply streamed_choice(const text::Chat& chat, ChatOptions options, const ChoiceSender& send) {
+  std::vector<TokenChoice> unsent;
+  const auto send_delta = [&](const Json& delta, const Json& finish_reason = nullptr) {
+    send({{"delta", delta}, {"logprobs", describe(std::exchange(unsent, {}))}, {"finish_reason", finish_reason}});
+  };
+  int calls = 0;
+  options.on_token = [&](const TokenChoice& choice) { unsent.push_back(choice); };
+  options.on_text = [&](const std::string& text) { send_delta({{"content", text}}); };
+  options.on_reasoning = [&](const std::string& text) { send_delta({{"reasoning_content", text}}); };
+  options.on_tool_call = [&](const ToolCall& call) {
+    Json described = describe(call);
+    described["index"] = calls++;
+    send_delta({{"tool_calls", Json::array({described})}});
+  };
+  send_delta({{"role", "assistant"}, {"content", ""}});
+  Reply reply = chat.run(options);
+  send_delta(Json::object(), finish_name(reply.finish_reason));
+  return reply;
+}
+
+HttpResponse complete_chat(Core& core, HttpRequest& request) {
+  const Fields fields = read_json(request);
+  if (fields.raw("messages").empty())
+    refuse({400, "missing_required_parameter", "messages"}, "'messages' is missing or empty");
+  const std::vector<Message> messages = read_messages(fields);
+  const ChatOptions options = read_chat_options(fields, request);
+  const auto generation = std::make_shared<Generation>(core, request, fields.text("model").value_or(""));
+  const auto choose = [chat = text::Chat(generation->engine(), messages, options), options](
+                          int, auto seed, bool streamed, const ChoiceSender& send) {
+    ChatOptions seeded = options;
+    seeded.seed = seed;
+    return streamed ? streamed_choice(chat, seeded, send) : whole_choice(chat, seeded, send);
+  };
+  return completion_reply(request, fields,
+                          {"chatcmpl-", "chat.completion", "chat.completion.chunk", generation, 1, choose});
+}
+
+}  // namespace
+
+void add_openai_chat_routes(Router& router, Core& core) {
+  router.add_versioned({"POST", "/chat/completions", std::bind_front(complete_chat, std::ref(core))});
+}
+
+}  // namespace hearth::serve

@@ -1,0 +1,97 @@
+#include "text/chat.h"
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "formats/jinja/template.h"
+#include "text/reply_parser.h"
+
+namespace hearth::text {
+namespace {
+
+Json describe_message(const Message& message) {
+  if (message.role != "system" && message.role != "user" && message.role != "assistant" && message.role != "tool") {
+    fail<OptionError>("a message's role must be system, user, assistant or tool, not '{}'", message.role);
+  }
+  Json described = {{"role", message.role}, {"content", message.content}};
+  if (!message.reasoning.empty()) described["reasoning_content"] = message.reasoning;
+  for (const auto& [name, arguments] : message.tool_calls) {
+    const Json function = {{"name", name},
+                           {"arguments", parse_json(arguments, "the 'arguments' of a call to " + name)}};
+    described["tool_calls"].push_back({{"type", "function"}, {"function", function}});
+  }
+  return described;
+}
+
+/// So that nobody's text can end its own turn and speak as someone else.
+Json escaped(const Json& value, const formats::TextTokenizer& tokenizer) {
+  if (value.is_string()) return tokenizer.escaped(value.get_ref<const std::string&>());
+  if (!value.is_structured()) return value;
+  Json result = value.type();
+  for (const auto& [key, item] : value.items()) {
+    (value.is_array() ? result.emplace_back() : result[tokenizer.escaped(key)]) = escaped(item, tokenizer);
+  }
+  return result;
+}
+
+}  // namespace
+
+std::string render_chat(const formats::LanguageConventions& conventions, const std::vector<Message>& messages,
+                        const ChatOptions& options) {
+  if (messages.empty()) fail<OptionError>("there are no messages");
+  if (conventions.chat_template.empty())
+    fail<OptionError>("the model has no chat template, so it can only continue plain text");
+  const bool native = ToolFormat::of_template(conventions.chat_template).is_native;
+  Json given = {{"messages", Json::array()}, {"tools", nullptr}};
+  for (const Message& message : native ? messages : with_tools_in_text(messages, options.tools)) {
+    given["messages"].push_back(describe_message(message));
+  }
+  for (const Tool& tool : native ? options.tools : std::vector<Tool>()) given["tools"].push_back(describe_tool(tool));
+
+  Json variables = escaped(given, *conventions.tokenizer);
+  variables.update(
+      {{"add_generation_prompt", true}, {"bos_token", conventions.start_text}, {"eos_token", conventions.end_text}});
+  if (options.think) variables["enable_thinking"] = *options.think;
+  // Such a reply's first byte is already held to its form.
+  if (options.must_call_tool || !options.json_schema.empty()) variables["enable_thinking"] = false;
+  try {
+    return formats::jinja::Template(conventions.chat_template).render(variables);
+  } catch (const std::exception& error) {
+    fail<OptionError>("the model's chat template failed: {}", error.what());
+  }
+}
+
+Chat::Chat(Engine& engine, const std::vector<Message>& messages, const ChatOptions& options)
+    : engine_(engine), format_(ToolFormat::of_template(engine.model().conventions.chat_template)) {
+  if (options.must_call_tool && options.tools.empty()) fail<OptionError>("a tool must be called, but there are none");
+  const formats::LanguageConventions& conventions = engine.model().conventions;
+  const std::string prompt = render_chat(conventions, messages, options);
+  is_thinking_ = trim(prompt).ends_with("<think>") && !options.must_call_tool && options.json_schema.empty();
+  request_ = {conventions.tokenizer->encode(prompt), options, reply_grammar(options, format_)};
+  engine.check(request_);
+}
+
+Reply Chat::run(const ChatOptions& options) const {
+  ReplyParser parser(options, format_, is_thinking_);
+  Request request = request_;
+  request.options = static_cast<const GenerateOptions&>(options);
+  request.options.on_text = [&](const std::string& text) { parser.push(text); };
+  Reply reply = engine_.generate(request);
+  reply.message = std::move(parser).finish();
+  if (!reply.message.tool_calls.empty() && reply.finish_reason == FinishReason::stop)
+    reply.finish_reason = FinishReason::tool_calls;
+  return reply;
+}
+
+std::vector<int> prompt_tokens(const formats::LanguageConventions& conventions, std::string_view prompt) {
+  std::vector<int> tokens = conventions.tokenizer->encode(prompt);
+  const std::vector<int>& start = conventions.tokenizer->start_tokens();
+  if (std::ranges::mismatch(start, tokens).in1 != start.end())
+    tokens.insert(tokens.begin(), start.begin(), start.end());
+  return tokens;
+}
+
+Request completion_request(std::vector<int> prompt, const GenerateOptions& options) {
+  return {std::move(prompt), options, reply_grammar({options}, {})};
+}
+
+}  // namespace hearth::text

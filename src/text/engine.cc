@@ -1,0 +1,110 @@
+#include "text/engine.h"
+
+#include <algorithm>
+
+#include "base/right_of_way.h"
+#include "hearth/error.h"
+#include "text/job.h"
+#include "text/request_check.h"
+
+namespace hearth::text {
+namespace {
+
+Job& job_of(const Chunk& chunk) { return static_cast<Job&>(*chunk.sequence); }
+
+}  // namespace
+
+Engine::Engine(Model model, Budget budget)
+    : model_(std::move(model)),
+      scheduler_(model_.cache_pages, budget),
+      context_(model_.program->create_context()),
+      runner_(model_.program->create_runner(0)),
+      thread_([this](const std::stop_token& stop) { serve(stop); }) {}
+
+Engine::~Engine() = default;
+
+void Engine::check(const Request& request) const { check_request(request, model_); }
+
+Reply Engine::generate(const Request& request) {
+  check(request);
+  const auto job = std::make_shared<Job>(request, model_);
+  {
+    const std::scoped_lock lock(mutex_);
+    new_jobs_.push_back(job);
+  }
+  arrived_.notify_one();
+  return job->collect(request.options);
+}
+
+void Engine::serve(const std::stop_token& stop) {
+  BulkWork bulk;
+  while (gather_jobs(stop)) {
+    const std::span<const Chunk> chunks = scheduler_.plan();
+    const auto checkpoint = [&] {
+      if (std::ranges::all_of(chunks, &Job::is_over, job_of)) throw Cancelled();
+      // A voice command must not wait for a prompt.
+      bulk.give_way();
+    };
+    try {
+      step(chunks, std::cref(checkpoint));
+    } catch (const std::exception&) {
+      for (const Chunk& chunk : chunks) job_of(chunk).fail(std::current_exception());
+    }
+  }
+}
+
+/// Waits until there is work. False when the engine is to stop.
+bool Engine::gather_jobs(const std::stop_token& stop) {
+  jobs_.remove_if([this](const std::shared_ptr<Job>& job) {
+    const bool over = job->is_over();
+    if (over) scheduler_.remove(*job);
+    return over;
+  });
+  std::unique_lock lock(mutex_);
+  arrived_.wait(lock, stop, [this] { return !jobs_.empty() || !new_jobs_.empty(); });
+  for (const auto& job : new_jobs_) scheduler_.add(*job);
+  jobs_.splice(jobs_.end(), new_jobs_);
+  return !stop.stop_requested();
+}
+
+void Engine::step(std::span<const Chunk> chunks, const std::function<void()>& checkpoint) {
+  sequences_.clear();
+  tokens_.clear();
+  selected_.clear();
+  bool exact = false;
+  for (const Chunk& chunk : chunks) {
+    Job& job = job_of(chunk);
+    for (int position = job.first_needed(); position < job.computed + chunk.rows; ++position) {
+      selected_.push_back(static_cast<int>(tokens_.size()) + position - job.computed);
+      exact |= job.needs_all_logits();
+    }
+    std::copy_n(job.tokens.begin() + job.computed, chunk.rows, std::back_inserter(tokens_));
+    sequences_.push_back({.context = context_.get(),
+                          .rows = chunk.rows,
+                          .past = job.computed,
+                          .pages = job.pages,
+                          .sparse = job.sparse,
+                          .reads = &job.reads});
+  }
+  const graph::Output logits = runner_->run({.sequences = sequences_,
+                                             .tokens = tokens_,
+                                             .selected_rows = selected_,
+                                             .checkpoint = checkpoint,
+                                             .exact_logits = exact})[0];
+
+  int row = 0;
+  for (const Chunk& chunk : chunks) {
+    Job& job = job_of(chunk);
+    const int first = job.first_needed();
+    scheduler_.commit(chunk);
+    for (int position = first; position < job.computed; ++position, ++row) {
+      try {
+        job.take_logits(position, logits.row(row));
+      } catch (const std::exception&) {
+        job.fail(std::current_exception());
+      }
+    }
+  }
+}
+
+}  // namespace hearth::text

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <condition_variable>
+#include <list>
+#include <mutex>
+#include <thread>
+
+#include "formats/language/checkpoint.h"
+#include "graph/program.h"
+#include "hearth/generate_options.h"
+#include "text/grammar.h"
+#include "text/scheduler.h"
+
+namespace hearth::text {
+
+/// A language model on a device.
+struct Model {
+  formats::LanguageConventions conventions;
+  int vocabulary_size = 0;
+  int context_length = 0;
+  int cache_pages = 0;
+  /// Its one graph has paged attention.
+  std::unique_ptr<graph::Program> program;
+};
+
+struct Request {
+  std::vector<int> prompt;
+  GenerateOptions options;
+  /// In place of the options' schema. May be null.
+  std::shared_ptr<const Grammar> grammar;
+  /// If above 0, the prompt's tokens from this one on are reported to `on_token`, before the reply's.
+  int first_scored = 0;
+};
+
+class Job;
+
+/// Runs the requests of all callers of one model, on a thread of its own.
+class Engine {
+ public:
+  explicit Engine(Model model, Budget budget = {});
+  ~Engine();
+
+  const Model& model() const { return model_; }
+  /// Throws what generate() would before it starts.
+  void check(const Request& request) const;
+  /// The reply's content is the plain text of its tokens.
+  Reply generate(const Request& request);
+
+ private:
+  void serve(const std::stop_token& stop);
+  bool gather_jobs(const std::stop_token& stop);
+  void step(std::span<const Chunk> chunks, const std::function<void()>& checkpoint);
+
+  Model model_;
+  std::mutex mutex_;
+  std::condition_variable_any arrived_;
+  std::list<std::shared_ptr<Job>> new_jobs_;
+
+  // The rest belongs to the engine's thread.
+  std::list<std::shared_ptr<Job>> jobs_;
+  Scheduler scheduler_;
+  std::unique_ptr<graph::Context> context_;
+  std::unique_ptr<graph::Runner> runner_;
+  std::vector<graph::Sequence> sequences_;
+  std::vector<int> tokens_;
+  std::vector<int> selected_;
+  std::jthread thread_;
+};
+
+}  // namespace hearth::text
