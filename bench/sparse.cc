@@ -15,7 +15,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr int kFollowingTokens = 192;
+/// Or as many as the context has room for.
+constexpr int kMostFollowingTokens = 1024;
 
 /// Adds up the time between a run's checkpoints, for the nodes that are attention.
 class TimedRunner final : public graph::Runner {
@@ -61,14 +62,16 @@ SparseAttention parse_setting(const std::string& text) {
 
 void run(const std::vector<std::string>& arguments) {
   const int length = std::stoi(arguments.at(3));
-  const ModelOptions options{
-      .threads = std::stoi(arguments.at(1)), .context_length = length + kFollowingTokens + 1, .cache_tokens = 1};
   const auto checkpoint = formats::open_language_checkpoint(hub::resolve_model(arguments.at(0), {}));
+  const int following = std::min(kMostFollowingTokens, checkpoint.config.context_length - length - 1);
+  if (following < 1) throw std::runtime_error("the model's context is too short");
+  const ModelOptions options{
+      .threads = std::stoi(arguments.at(1)), .context_length = length + following + 1, .cache_tokens = 1};
   const text::Model model = api::load_language_model(checkpoint, options);
   const graph::Module module = api::language_module(checkpoint, options);
   std::vector<int> tokens = text::prompt_tokens(model.conventions, Mapping::of_file(arguments.at(2)).text());
-  if (std::ssize(tokens) < length + kFollowingTokens) throw std::runtime_error("the text is too short");
-  tokens.resize(length + kFollowingTokens);
+  if (std::ssize(tokens) < length + following) throw std::runtime_error("the text is too short");
+  tokens.resize(length + following);
 
   for (const std::string& setting : std::span(arguments).subspan(4)) {
     auto program = std::make_unique<TimedProgram>(*model.program, module.graphs[0]);
@@ -85,8 +88,8 @@ void run(const std::vector<std::string>& arguments) {
     // This finds the prompt in the cache.
     const Reply scored = engine.generate({tokens, {.max_tokens = 1, .logprobs = 0, .sparse = sparse}, nullptr, length});
     double total = 0;
-    for (int at = 0; at < kFollowingTokens; ++at) total += scored.logprobs.at(at).logprob;
-    line["perplexity"] = std::exp(-total / kFollowingTokens);
+    for (int at = 0; at < following; ++at) total += scored.logprobs.at(at).logprob;
+    line["perplexity"] = std::exp(-total / following);
     std::cout << line << '\n' << std::flush;
   }
 }

@@ -2,7 +2,6 @@
 
 #include "api/devices.h"
 #include "base/arithmetic.h"
-#include "base/check_range.h"
 #include "graph/passes.h"
 #include "hub/resolve.h"
 #include "models/decoder.h"
@@ -14,19 +13,14 @@ constexpr int kUsualMostContext = 32768;
 constexpr double kUsualCacheBytes = 512e6;
 
 int context_length(const formats::LanguageConfig& config, const ModelOptions& options) {
-  if (options.context_length == 0) return std::min(config.context_length, kUsualMostContext);
-  if (options.context_length > config.context_length && options.on_warning) {
-    options.on_warning(std::format("the model was made for {} tokens of context, not {}", config.context_length,
-                                   options.context_length));
-  }
-  return options.context_length;
+  return options.context_length > 0 ? options.context_length : std::min(config.context_length, kUsualMostContext);
 }
 
 double bytes_per_token(const graph::ContextShape& shape) {
   return 2.0 * shape.layers * shape.heads * shape.head_size * (shape.float_pages ? 4.125 : 1.125);
 }
 
-graph::ContextShape cache_shape(const formats::LanguageCheckpoint& checkpoint, ModelOptions options) {
+graph::ContextShape cache_shape(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options) {
   const formats::LanguageConfig& config = checkpoint.config;
   // A bias can be a hundred times what tells one key from another, which 8 bits would then lose.
   const bool needs_floats =
@@ -38,7 +32,6 @@ graph::ContextShape cache_shape(const formats::LanguageCheckpoint& checkpoint, M
       .float_pages = options.cache_precision ? options.cache_precision == Precision::f32 : needs_floats};
   const int tokens =
       options.cache_tokens > 0 ? options.cache_tokens : static_cast<int>(kUsualCacheBytes / bytes_per_token(shape));
-  options.on_warning = nullptr;
   shape.pages = ceil_div(std::max(tokens, context_length(config, options)), graph::kPageSize);
   return shape;
 }
@@ -48,13 +41,20 @@ graph::ContextShape cache_shape(const formats::LanguageCheckpoint& checkpoint, M
 graph::Module language_module(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options) {
   const graph::Graph plain = models::build_decoder(checkpoint);
   try {
-    return {{graph::sdpa_to_paged_attention(plain)}, cache_shape(checkpoint, options), checkpoint.sources};
+    return {{graph::sdpa_to_paged_attention(plain)},
+            cache_shape(checkpoint, options),
+            checkpoint.sources,
+            /*has_outliers=*/true};
   } catch (const Error& error) {
     fail("{}: {}", checkpoint.path.string(), error.what());
   }
 }
 
 text::Model load_language_model(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options) {
+  if (options.context_length > checkpoint.config.context_length && options.on_warning) {
+    options.on_warning(std::format("the model was made for {} tokens of context, not {}",
+                                   checkpoint.config.context_length, options.context_length));
+  }
   graph::Module module = language_module(checkpoint, options);
   const int pages = module.context.pages;
   text::Model model{checkpoint.conventions, checkpoint.config.vocabulary_size,

@@ -32,6 +32,8 @@ struct Module {
   ContextShape context;
   /// The files that the weights come from. A back end may cache what it derives for as long as they stay the same.
   std::vector<std::filesystem::path> sources;
+  /// A few channels are far larger than the rest, so a back end that rounds should spend some time on evening them out.
+  bool has_outliers = false;
 };
 
 /// What attention keeps on the device between runs: the memory of one input, and a cache of tokens. It can be reused

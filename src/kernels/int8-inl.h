@@ -141,6 +141,18 @@ struct Int8 {
     }
   }
 
+  /// Also starts fetching the block that follows.
+  static HWY_INLINE void expand(const CoarseBlock& coarse, Block& block) {
+    HWY_UNROLL(2)
+    for (int step = 0; step < kSteps; ++step) {
+      for (int column = 0; column < kTile; column += kLanes) {
+        if (step % 2 == 0 && column % 16 == 0) __builtin_prefetch((&coarse)[1].codes[step / 2][column], 0, 2);
+        hn::Store(load_codes(coarse, step, column), kU8, block.codes[step][column]);
+      }
+    }
+    std::ranges::copy(coarse.scales, block.scales);
+  }
+
   /// One vector of columns of values that are at least 0. `square_sum` is that of each column's longer half.
   static HWY_INLINE void make_unsigned_columns(const TileRow* values, int column, Floats square_sum, Block& block) {
     write_columns(values, column, hn::Sqrt(square_sum) * splat(1 / kLongestHalf), 0, block);

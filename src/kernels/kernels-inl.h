@@ -26,6 +26,10 @@ class KernelsOf final : public Kernels {
   std::size_t span_bytes() const override { return sizeof(typename Format::Span); }
   std::size_t block_bytes() const override { return sizeof(Block); }
 
+  void mix(float* values, std::size_t spans) const override {
+    for (; spans > 0; --spans, values += kTile) mix_span(values, values);
+  }
+
   void pack_weights(ConstRows weights, int input_tiles, std::byte* blocks) const override {
     HWY_NAMESPACE::pack_weights<Format>(weights, input_tiles, reinterpret_cast<Block*>(blocks));
   }

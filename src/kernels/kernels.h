@@ -41,9 +41,11 @@ struct Operand {
   std::byte* spans = nullptr;
   std::ptrdiff_t stride = 0;
   std::ptrdiff_t first = 0;
+  /// Each span goes through Kernels::mix as it is written, to meet weights that did.
+  bool mixed = false;
 
   Operand from(std::ptrdiff_t row, int column = 0) const {
-    return {spans, stride, first + column / kTile * stride + row};
+    return {spans, stride, first + column / kTile * stride + row, mixed};
   }
 };
 
@@ -126,6 +128,10 @@ class Kernels {
   virtual std::size_t span_bytes() const = 0;
   /// A multiple of 64, as blocks are aligned to that. A block is the same for every instruction set.
   virtual std::size_t block_bytes() const = 0;
+
+  /// A Hadamard transform of each span, in place. It keeps dot products and is its own inverse, and it spreads an
+  /// outlier over all 64 values, which can then be rounded more finely.
+  virtual void mix(float* values, std::size_t spans) const = 0;
 
   /// Packs 64 outputs' weights, one output to a row, into a block for each input tile.
   virtual void pack_weights(ConstRows weights, int input_tiles, std::byte* blocks) const = 0;

@@ -58,7 +58,13 @@ void write_tile(ConstRows values, int rows, const Destination& output) {
   for (int row = 0; output.floats.data != nullptr && row < rows; ++row) {
     for (int at = 0; at < kTile; at += kLanes) store(load(values[row] + at), output.floats[row] + at);
   }
-  if (output.operand.spans != nullptr) Format::make_spans(values, rows, spans_of<Format>(output.operand));
+  if (output.operand.spans == nullptr) return;
+  HWY_ALIGN TileRow mixed[kSpansAtOnce];
+  if (output.operand.mixed) {
+    for (int row = 0; row < rows; ++row) mix_span(values[row], mixed[row]);
+    values = {mixed[0], kTile};
+  }
+  Format::make_spans(values, rows, spans_of<Format>(output.operand));
 }
 
 template <typename Format>
@@ -110,7 +116,17 @@ HWY_INLINE void multiply_tile(const Linear& job, const Block* blocks, int column
   const int rows_per_tile = ceil_div(job.rows, job.input_tiles);
   for (int tile = 0, fetched = 0; tile < job.input_tiles; ++tile, fetched += rows_per_tile) {
     prefetch_tile<Format>(output, fetched, std::min(job.rows, fetched + rows_per_tile));
-    multiply_block<Format, true>(spans_of<Format>(job.input.from(0, tile * kTile)), job.rows, blocks[tile], sums);
+    const auto* rows = spans_of<Format>(job.input.from(0, tile * kTile));
+    if constexpr (!std::is_same_v<Block, typename Format::Block>) {
+      // Once, and not for each six rows.
+      if (job.rows > 2 * kMaxHeight) {
+        typename Format::Block expanded;
+        Format::expand(blocks[tile], expanded);
+        multiply_block<Format, true>(rows, job.rows, expanded, sums);
+        continue;
+      }
+    }
+    multiply_block<Format, true>(rows, job.rows, blocks[tile], sums);
   }
 }
 

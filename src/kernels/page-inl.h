@@ -96,6 +96,16 @@ struct PageFormat<Int8> {
   }
 };
 
+/// One tile of a query or a key. Both have outliers, so where they are rounded they are mixed first.
+template <typename Format>
+HWY_INLINE typename Format::Span head_span(const float* values) {
+  HWY_ALIGN TileRow mixed;
+  if constexpr (!Format::kExact) mix_span(std::exchange(values, mixed), mixed);
+  typename Format::Span span;
+  Format::make_spans({values}, 1, &span);
+  return span;
+}
+
 /// One head's part of a page. Keys have a column for each position, and values one for each channel.
 template <typename Format>
 class Page {
@@ -126,8 +136,7 @@ class Page {
 
   void store_key(const float* key, int slot) const {
     for (int tile = 0; tile < tiles_; ++tile) {
-      typename Format::Span span;
-      Format::make_spans({key + tile * kTile}, 1, &span);
+      const auto span = head_span<Format>(key + tile * kTile);
       Lane lanes[kSteps];
       hwy::CopyBytes<sizeof lanes>(&span, lanes);
       for (int step = 0; step < kSteps; ++step) keys(tile)[step][slot] = lanes[step];
@@ -185,6 +194,7 @@ void pack_queries(ConstRows queries, int count, float factor, typename Format::B
     for (int at = 0; at < kTile; at += kLanes) {
       store(row < count ? load(queries[row] + at) * splat(factor) : hn::Zero(kF32), tile[row] + at);
     }
+    if constexpr (!Format::kExact) mix_span(tile[row], tile[row]);
   }
   pack_weights<Format>({tile[0], kTile}, 1, &block);
 }

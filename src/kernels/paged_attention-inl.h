@@ -183,8 +183,7 @@ class RowAttender {
     for (int head = 0; head < Heads; ++head) {
       peaks_[head] = splat(kLowestPeak);
       for (int tile = 0; tile < job.cache.tiles; ++tile) {
-        typename Format::Span span;
-        Format::make_spans(job.queries.from(head, tile * kTile), 1, &span);
+        const auto span = head_span<Format>(job.queries[head] + tile * kTile);
         hwy::CopyBytes<sizeof queries_[tile][head]>(&span, queries_[tile][head]);
         for (Lane& lane : queries_[tile][head]) lane ^= Form::kUnsignedOffset;
         query_scales_[tile][head] = Form::scale_of(span) * job.scale * std::numbers::log2e_v<float>;

@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <utility>
 
 #include "kernels/kernels.h"
 
@@ -100,6 +101,27 @@ HWY_INLINE Floats times_sigmoid(Floats x, Floats y) {
 HWY_INLINE Floats gelu_tanh(Floats x) {
   constexpr float kSlope = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
   return times_sigmoid(x, x * polynomial(x * x, 0.044715F * kSlope, kSlope));
+}
+
+/// See Kernels::mix. `to` may be `from`.
+HWY_INLINE void mix_span(const float* from, float* to) {
+  Floats values[kTileVectors];
+  for (int v = 0; v < kTileVectors; ++v) values[v] = load(from + v * kLanes) * splat(kScoreScale);
+  HWY_UNROLL(6)
+  for (int distance = 1; distance < kTile; distance *= 2) {
+    if (distance < kLanes) {
+      const Ints partners = hn::Iota(kI32, 0) ^ hn::Set(kI32, distance);
+      const Floats signs = hn::IfThenElse(hn::RebindMask(kF32, partners < hn::Iota(kI32, 0)), splat(-1), splat(1));
+      for (Floats& each : values)
+        each = hn::MulAdd(each, signs, hn::TableLookupLanes(each, hn::IndicesFromVec(kF32, partners)));
+    }
+    for (int v = 0; v < kTileVectors; ++v) {
+      if ((v * kLanes & distance) == 0) continue;
+      Floats& partner = values[v - distance / kLanes];
+      values[v] = std::exchange(partner, partner + values[v]) - values[v];
+    }
+  }
+  for (int v = 0; v < kTileVectors; ++v) store(values[v], to + v * kLanes);
 }
 
 /// Combines a vector's 128-bit parts lane by lane.

@@ -47,6 +47,11 @@ Reply Generation::account(Reply reply) {
   return reply;
 }
 
+std::optional<std::uint64_t> read_seed(const Fields& fields) {
+  const auto seed = fields.number("seed", -0x1p63, 0x1p64);
+  return seed && seed != -1 ? std::optional(std::bit_cast<std::uint64_t>(*seed)) : std::nullopt;
+}
+
 void read_sampling(const Fields& fields, GenerateOptions& options) {
   options.temperature = fields.number("temperature", 0, 100);
   options.top_p = fields.number("top_p", 0, 1);
@@ -55,8 +60,7 @@ void read_sampling(const Fields& fields, GenerateOptions& options) {
   options.presence_penalty = fields.number("presence_penalty", -2, 2).value_or(0);
   options.frequency_penalty = fields.number("frequency_penalty", -2, 2).value_or(0);
   options.repeat_penalty = fields.number("repeat_penalty", 0.1, 10).value_or(1);
-  if (const auto seed = fields.number("seed", -0x1p63, 0x1p64); seed && seed != -1)
-    options.seed = std::bit_cast<std::uint64_t>(*seed);
+  options.seed = read_seed(fields);
   options.stop = fields.raw("stop").is_string() ? std::vector{*fields.text("stop")} : fields.list("stop");
   std::erase(options.stop, "");
 }

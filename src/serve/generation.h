@@ -25,6 +25,7 @@ class Generation {
   ModelPool::Lease lease_;
 };
 
+std::optional<std::uint64_t> read_seed(const Fields& fields);
 /// The fields that OpenAI's requests and Ollama's options both have.
 void read_sampling(const Fields& fields, GenerateOptions& options);
 /// "sparse_attention": false, true or {"threshold", "block_size", "stride"}.

@@ -11,8 +11,8 @@ constexpr int kDenseTail = 100;
 constexpr std::chrono::milliseconds kCancelPoll(20);
 
 int most_tokens_of(const Request& request, int context_length) {
-  const int room = context_length - static_cast<int>(request.prompt.size());
-  return context_length - room + (request.options.max_tokens > 0 ? std::min(request.options.max_tokens, room) : room);
+  const int most = request.options.max_tokens;
+  return most > 0 ? std::min<std::ptrdiff_t>(context_length, std::ssize(request.prompt) + most) : context_length;
 }
 
 }  // namespace

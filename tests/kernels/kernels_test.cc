@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <cstring>
 #include <numeric>
 
@@ -100,6 +101,36 @@ TEST_P(KernelsTest, LinearFusesBiasGeluResidualAndQuantisation) {
   kernels_.linear(job);
   EXPECT_LT(relative_error(result, expected), tolerance());
   EXPECT_EQ(std::memcmp(job.output.operand.spans, operand_of(result).spans, kernels_.span_bytes() * 13 * 3), 0);
+}
+
+TEST_P(KernelsTest, MixingIsHadamardsTransform) {
+  Matrix hadamard{kTile, kTile};
+  for (unsigned at = 0; at < kTile * kTile; ++at)
+    hadamard.values[at] = std::popcount(at / kTile & at % kTile) % 2 == 0 ? 0.125F : -0.125F;
+  Matrix values = random_matrix(5, kTile, random_);
+  const Matrix expected = plain_product(values, hadamard);
+  kernels_.mix(values[0], 5);
+  EXPECT_LT(relative_error(values, expected), 1e-6);
+}
+
+TEST_P(KernelsTest, MixedRowsMeetMixedCoarseWeightsAtEveryHeight) {
+  const Matrix weights = random_matrix(kTile, 128, random_);
+  Matrix mixed = weights;
+  kernels_.mix(mixed[0], 2 * kTile);
+  std::byte* coarse = allocate(2 * kernels_.block_bytes());
+  kernels_.pack_coarse_weights(rows_of(mixed), 2, coarse);
+  for (int rows = 1; rows <= kMaxLinearRows; ++rows) {
+    const Matrix input = random_matrix(rows, 128, random_);
+    Operand spans = operand(rows, 128);
+    spans.mixed = true;
+    kernels_.elementwise(rows_of(input), rows, 128, Activation::none, {}, {{}, spans});
+    Matrix result{rows, kTile};
+    Linear job = product(spans, weights, result);
+    job.weights = coarse;
+    job.coarse = true;
+    kernels_.linear(job);
+    EXPECT_LT(relative_error(result, plain_product(input, weights)), 6 * tolerance()) << rows << " rows";
+  }
 }
 
 // A vector times itself, or its opposite, is the largest sum that codes of its length can give.

@@ -53,6 +53,10 @@ void run(const graph::Embed& operation, const Step& step) {
     const int token = step.batch.tokens[row];
     if (token < 0 || token >= operation.table->rows) fail<std::out_of_range>("there is no token {}", token);
     step.shop.kernels.unpack_weights(table, step.output.tiles(), token, values);
+    if (step.shop.weights.blocks_are_mixed()) {
+      step.shop.kernels.mix(values, step.output.tiles());
+      std::fill(values + step.output.width, values + step.output.tiles() * kTile, 0.F);
+    }
     for (float& value : std::span(values, step.output.width)) value *= operation.scale;
   });
 }

@@ -61,7 +61,7 @@ class Runner final : public graph::Runner {
     }
     if (operand_buffer != Placement::kNone) {
       buffers_[operand_buffer].reserve(spans * shop_.kernels.span_bytes());
-      activations.operand = {buffers_[operand_buffer].data(), activations.rows};
+      activations.operand = {buffers_[operand_buffer].data(), activations.rows, 0, shop_.weights.blocks_are_mixed()};
     }
   }
 

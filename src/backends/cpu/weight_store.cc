@@ -10,11 +10,12 @@ namespace hearth::cpu {
 using kernels::kTile;
 
 /// Raise this with any change to how weights are packed.
-constexpr int kPackingVersion = 2;
+constexpr int kPackingVersion = 3;
 
 WeightStore::WeightStore(const graph::Module& module, const kernels::Kernels& kernels, ThreadPool& pool,
                          const ModelOptions& options)
-    : layers_are_coarse_(options.precision == Precision::int4) {
+    : layers_are_coarse_(options.precision == Precision::int4),
+      blocks_are_mixed_(module.has_outliers && options.precision != Precision::f32) {
   // In the order of use, so that a decoder step reads memory from front to back.
   for (const graph::Graph& graph : module.graphs) {
     for (const graph::Node& node : graph.nodes()) {
@@ -73,6 +74,7 @@ void WeightStore::pack(std::byte* image, const kernels::Kernels& kernels, Thread
       weight->read_row(first_row + row, {rows[row], static_cast<std::size_t>(weight->columns)});
     }
     const int tiles = ceil_div(weight->columns, kTile);
+    if (form != Form::floats && blocks_are_mixed_) kernels.mix(rows.data, kTile * tiles);
     if (form == Form::blocks) kernels.pack_weights(rows, tiles, image + offset);
     if (form == Form::coarse_blocks) kernels.pack_coarse_weights(rows, tiles, image + offset);
   });

@@ -18,6 +18,8 @@ class WeightStore {
 
   /// Whether Linear and GatedLinear have coarse blocks, and not the usual ones.
   bool layers_are_coarse() const { return layers_are_coarse_; }
+  /// Whether all blocks went through Kernels::mix.
+  bool blocks_are_mixed() const { return blocks_are_mixed_; }
   /// The weights of a product, or of Embed.
   const std::byte* blocks(const graph::WeightRef& weight) const { return find(weight, Form::blocks); }
   /// Those of Logits too, where the kernels have a coarse form.
@@ -43,6 +45,7 @@ class WeightStore {
   void pack(std::byte* image, const kernels::Kernels& kernels, ThreadPool& pool) const;
 
   bool layers_are_coarse_;
+  bool blocks_are_mixed_;
   std::map<std::pair<const graph::Weight*, Form>, std::size_t> offsets_;
   std::vector<Strip> strips_;
   std::string layout_;

@@ -83,21 +83,20 @@ HttpResponse completion_reply(HttpRequest& request, const Fields& fields, Comple
   if (completion.prompts * count > kMostChoices)
     refuse({400, "invalid_value", "n"}, "a request may ask for {} choices in all", kMostChoices);
   const bool streamed = fields.flag("stream").value_or(false);
-  GenerateOptions sampling;
-  read_sampling(fields, sampling);
+  const auto seed = read_seed(fields);
   Json body = {{"id", random_id(completion.id_prefix)},
                {"object", streamed ? completion.chunk_object : completion.object},
                {"created", std::time(nullptr)},
                {"model", completion.generation->model_name()},
                {"choices", Json::array()}};
   if (!streamed) {
-    body.update(make_choices(completion, count, sampling.seed, false,
+    body.update(make_choices(completion, count, seed, false,
                              [&](Json choice) { body["choices"].push_back(std::move(choice)); }));
     return json_reply(body);
   }
 
   const bool with_usage = fields.object("stream_options").flag("include_usage").value_or(false);
-  const auto produce = [=, completion = std::move(completion), seed = sampling.seed](const EventSender& send) {
+  const auto produce = [=, completion = std::move(completion)](const EventSender& send) {
     // The chunk that ends a choice waits, since without a chunk for the usage the last of them carries the timings.
     Json last;
     const Json totals = make_choices(completion, count, seed, true, [&](Json choice) {
