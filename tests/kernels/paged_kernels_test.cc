@@ -84,7 +84,6 @@ TEST_P(PagedKernelsTest, SingleRowsMatchPlainAttention) {
 
 TEST_P(PagedKernelsTest, AFirstTokenThatTakesMostAttentionDoesNotDrownTheRest) {
   for (int row = 0; row < kLength; ++row) head_.queries[row][0] = 4;
-  std::fill_n(head_.keys[0], size_, 0.F);
   head_.keys[0][0] = 2.5F / scale_;
   for (int at = 0; at < size_; ++at) head_.values[0][at] *= 0.001F;
   store();
