@@ -2,12 +2,14 @@
 
 import argparse
 import contextlib
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import transformers
 
+from engines import run_measured
 from hearth_runs import DEFAULT_BINARY
 from served import Server, serve
 
@@ -19,6 +21,23 @@ def language_parser(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--hearth", type=Path, default=DEFAULT_BINARY, help="the program to measure")
     parser.add_argument("--threads", type=int, default=2)
     return parser
+
+
+def add_peer_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--llama-bench", type=Path, help="of a native build")
+    parser.add_argument("--gguf", type=Path, help="the model at the same weight width")
+    parser.add_argument("--peer-flash", default="0,1", help="llama-bench's -fa")
+
+
+def peer_rate(arguments: argparse.Namespace, prompt: int, reply: int) -> float:
+    """Tokens a second, with or without its flash attention, whichever is faster."""
+    flags = ["-m", arguments.gguf, "-t", arguments.threads, "-p", prompt, "-n", reply, "-fa", arguments.peer_flash]
+    output, _, _ = run_measured([arguments.llama_bench, *flags, "-r", repeats_for(prompt), "--no-warmup", "-o", "json"])
+    return float(max(max(run["samples_ts"]) for run in json.loads(output)))
+
+
+def repeats_for(prompt: int) -> int:
+    return 3 if prompt <= 1024 else 1
 
 
 def tokenizer_of(arguments: argparse.Namespace) -> Any:

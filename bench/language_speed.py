@@ -3,15 +3,20 @@
 bench/language_speed.py TEXT --model HuggingFaceTB/SmolLM2-135M-Instruct --llama-bench FILE --gguf FILE
 """
 
-import argparse
 import itertools
-import json
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from engines import run_measured
-from language_runs import complete, language_parser, language_server, tokenizer_of, tokens_of_text
+from language_runs import (
+    add_peer_arguments,
+    complete,
+    language_parser,
+    language_server,
+    peer_rate,
+    repeats_for,
+    tokenizer_of,
+    tokens_of_text,
+)
 from scoring import print_header, print_row
 from served import Server
 
@@ -30,17 +35,6 @@ class Prompts:
     def take(self, length: int) -> list[int]:
         start = next(self._starts)
         return self._tokens[start : start + length]
-
-
-def peer_rate(arguments: argparse.Namespace, prompt: int, reply: int) -> float:
-    """Tokens a second, with or without its flash attention, whichever is faster."""
-    flags = ["-m", arguments.gguf, "-t", arguments.threads, "-p", prompt, "-n", reply, "-fa", arguments.peer_flash]
-    output, _, _ = run_measured([arguments.llama_bench, *flags, "-r", repeats_for(prompt), "--no-warmup", "-o", "json"])
-    return float(max(max(run["samples_ts"]) for run in json.loads(output)))
-
-
-def repeats_for(prompt: int) -> int:
-    return 3 if prompt <= 1024 else 1
 
 
 def prompt_rate(server: Server, prompts: Prompts, length: int) -> float:
@@ -73,9 +67,7 @@ def main() -> None:
     parser.add_argument("--precision", default="int8")
     parser.add_argument("--lengths", type=int, nargs="*", default=[512, 8000])
     parser.add_argument("--no-reuse", action="store_true")
-    parser.add_argument("--llama-bench", type=Path, help="of a native build")
-    parser.add_argument("--gguf", type=Path, help="the model at the same weight width")
-    parser.add_argument("--peer-flash", default="0,1", help="llama-bench's -fa")
+    add_peer_arguments(parser)
     arguments = parser.parse_args()
     if bool(arguments.llama_bench) != bool(arguments.gguf):
         parser.error("--llama-bench and --gguf go together")
