@@ -15,6 +15,9 @@ dependencies:
   - pip >=24,<27
   - libhwy >=1.4,<2
   - ffmpeg >=9,<10 lgpl*
+  - libjpeg-turbo >=3,<4
+  - libpng >=1.6.31,<2
+  - libwebp-base >=1.3,<2
   - libcurl >=8,<9
   - openssl >=3,<4
   - cpp-httplib >=0.43,<0.44

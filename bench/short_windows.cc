@@ -103,8 +103,11 @@ class Experiment {
 
   std::vector<float> next_probabilities(const Clip& clip, std::size_t at) {
     const graph::Sequence sequence{context_.get(), 1, std::span(slots_).first(at + 1)};
-    const auto logits =
-        decoder_->run({{&sequence, 1}, {}, {&clip.tokens[at], 1}, std::span(slots_).first(1)})[0].row(0);
+    const auto logits = decoder_
+                            ->run({.sequences = {&sequence, 1},
+                                   .tokens = {&clip.tokens[at], 1},
+                                   .selected_rows = std::span(slots_).first(1)})[0]
+                            .row(0);
     const float log_total = Distribution(logits).log_total();
     for (float& logit : logits) logit = std::exp(logit - log_total);
     return {logits.begin(), logits.end()};

@@ -44,12 +44,20 @@ def hearth(hearth_binary):
     return run
 
 
-@pytest.fixture(scope="session")
-def smollm2(hearth):
-    """The folder of the real SmolLM2-135M-Instruct."""
-    result = hearth("pull", "smollm2-135m")
+def pulled(hearth, name):
+    result = hearth("pull", name)
     assert result.returncode == 0, result.stderr
     return Path(result.stdout.strip())
+
+
+@pytest.fixture(scope="session")
+def smollm2(hearth):
+    return pulled(hearth, "smollm2-135m")
+
+
+@pytest.fixture(scope="session")
+def smolvlm(hearth):
+    return pulled(hearth, "smolvlm-256m")
 
 
 @pytest.fixture(scope="session")

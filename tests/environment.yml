@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python >=3.12,<3.14
   - pytorch-cpu >=2.6,<3
+  - torchvision >=0.21,<1 cpu*
   - transformers >=5,<6
   - openai-whisper >=20250625,<20270101
   - pytest >=8,<10
@@ -13,6 +14,9 @@ dependencies:
   - mypy >=1.15,<3
   - jiwer >=3,<5
   - jsonschema >=4.20,<5
+  - pillow >=11,<13
+  # For its photographs.
+  - scikit-image >=0.25,<0.27
   # The server's clients.
   - curl >=8,<9
   - websockets >=15,<18

@@ -3,6 +3,7 @@
 import { events, post } from "./api.js";
 import { byId, element } from "./dom.js";
 import { chosenModel, refresh } from "./models.js";
+import * as pictures from "./pictures.js";
 
 const view = byId("messages");
 let history = [];
@@ -35,13 +36,16 @@ async function answer(messages, reasoning, reply, signal) {
   throw new Error("The server stopped before the end.");
 }
 
-async function ask(content) {
+async function ask(text) {
+  const images = pictures.take();
+  const parts = images.map(({ src }) => ({ type: "image_url", image_url: { url: src } }));
+  const content = images.length ? [...parts, { type: "text", text }] : text;
   const messages = history;
   const [question, reasoning, reply] = ["user", "quiet", "assistant"].map((className) =>
     element("p", { className, dir: "auto" }),
   );
   const turn = element("div", {}, reasoning, reply);
-  question.append(content);
+  question.append(...images, text);
   view.append(question, turn);
   view.scrollTop = view.scrollHeight;
   byId("question").value = byId("chat-error").textContent = "";
@@ -58,7 +62,8 @@ async function ask(content) {
     // Nothing came of it, so the question goes back to where it can be changed.
     question.remove();
     turn.remove();
-    byId("question").value ||= content;
+    byId("question").value ||= text;
+    images.forEach(pictures.show);
   }
   job = null;
   byId("send").textContent = "Send";
@@ -68,7 +73,7 @@ async function ask(content) {
 byId("ask").onsubmit = (event) => {
   event.preventDefault();
   if (job) job.abort();
-  else if (byId("question").value.trim()) ask(byId("question").value.trim());
+  else if (byId("question").value.trim() || pictures.any()) ask(byId("question").value.trim());
 };
 byId("question").onkeydown = (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -78,6 +83,7 @@ byId("question").onkeydown = (event) => {
 byId("chat-clear").onclick = () => {
   job?.abort();
   history = [];
+  pictures.take();
   view.replaceChildren();
   report("");
 };

@@ -5,6 +5,7 @@ import "./chat.js";
 import { byId, clock, setProgress } from "./dom.js";
 import { record } from "./microphone.js";
 import { chosenModel, refresh, startModels } from "./models.js";
+import { attach } from "./pictures.js";
 import "./tabs.js";
 import * as transcript from "./transcript.js";
 
@@ -105,7 +106,10 @@ for (const type of ["dragover", "dragleave", "drop"]) {
   addEventListener(type, (event) => {
     event.preventDefault();
     byId("drop").classList.toggle("over", type === "dragover");
-    if (type === "drop") take(event.dataTransfer.files[0]);
+    if (type !== "drop") return;
+    const { files } = event.dataTransfer;
+    if (files[0]?.type.startsWith("image/")) attach(files);
+    else take(files[0]);
   });
 }
 addEventListener("focus", () => refresh().catch(showError));

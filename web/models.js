@@ -109,6 +109,14 @@ export async function chosenModel(listId, report, signal) {
   return name;
 }
 
+/** Chooses a chat model that can see, unless one is chosen already. */
+export function preferVision() {
+  const select = byId("chat-model");
+  const seeing = known.filter(({ labels }) => labels.includes("vision"));
+  const best = seeing.find(({ id }) => id === select.value) ?? seeing.find(({ downloaded }) => downloaded) ?? seeing[0];
+  if (best) select.value = best.id;
+}
+
 export async function startModels() {
   byId("pull").onsubmit = (event) => {
     event.preventDefault();

@@ -22,6 +22,12 @@ class PromptTooLong : public OptionError {
   using OptionError::OptionError;
 };
 
+/// An image that is damaged, too large, or of a kind that Hearth does not read.
+class BadImage : public Error {
+ public:
+  using Error::Error;
+};
+
 /// The caller's cancel callback asked to stop.
 class Cancelled : public Error {
  public:

@@ -11,12 +11,31 @@ struct ToolCall {
   std::string arguments;
 };
 
+/// Whether a model looks at crops of an image as well as at the whole. Each costs as much as the whole.
+enum class ImageDetail {
+  automatic,  ///< As the model's makers set it up.
+  low,
+  high,
+};
+
+struct Image {
+  /// A JPEG, PNG or WebP file.
+  std::string bytes;
+  ImageDetail detail = ImageDetail::automatic;
+  /// How many bytes of the message's content come before it.
+  std::size_t offset = 0;
+  /// For error messages. By default, its number in the conversation.
+  std::string name;
+};
+
 struct Message {
   /// "system", "user", "assistant" or "tool".
   std::string role;
   std::string content;
   std::vector<ToolCall> tool_calls;
   std::string reasoning;
+  /// In the order in which they come.
+  std::vector<Image> images;
 };
 
 struct TokenLogprob {

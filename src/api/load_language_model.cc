@@ -5,6 +5,7 @@
 #include "graph/passes.h"
 #include "hub/resolve.h"
 #include "models/decoder.h"
+#include "models/vision_tower.h"
 
 namespace hearth::api {
 namespace {
@@ -18,6 +19,11 @@ int context_length(const formats::LanguageConfig& config, const ModelOptions& op
 
 double bytes_per_token(const graph::ContextShape& shape) {
   return 2.0 * shape.layers * shape.heads * shape.head_size * (shape.float_pages ? 4.125 : 1.125);
+}
+
+double tower_weights(const formats::VisionConfig& tower) {
+  const int padded_width = tower.heads * round_up(tower.width / tower.heads, graph::kHeadSize);
+  return (4.0 * padded_width + 2.0 * tower.feed_forward_width) * tower.width * tower.layers;
 }
 
 graph::ContextShape cache_shape(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options) {
@@ -40,14 +46,15 @@ graph::ContextShape cache_shape(const formats::LanguageCheckpoint& checkpoint, c
 
 graph::Module language_module(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options) {
   const graph::Graph plain = models::build_decoder(checkpoint);
+  graph::Module module{
+      .context = cache_shape(checkpoint, options), .sources = checkpoint.sources, .has_outliers = true};
   try {
-    return {{graph::sdpa_to_paged_attention(plain)},
-            cache_shape(checkpoint, options),
-            checkpoint.sources,
-            /*has_outliers=*/true};
+    module.graphs.push_back(graph::sdpa_to_paged_attention(plain));
   } catch (const Error& error) {
     fail("{}: {}", checkpoint.path.string(), error.what());
   }
+  if (checkpoint.vision) module.graphs.push_back(models::build_vision_tower(checkpoint));
+  return module;
 }
 
 text::Model load_language_model(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options) {
@@ -57,9 +64,12 @@ text::Model load_language_model(const formats::LanguageCheckpoint& checkpoint, c
   }
   graph::Module module = language_module(checkpoint, options);
   const int pages = module.context.pages;
-  text::Model model{checkpoint.conventions, checkpoint.config.vocabulary_size,
-                    context_length(checkpoint.config, options), pages,
-                    choose_device(options.device).load(std::move(module), options)};
+  text::Model model{checkpoint.conventions,
+                    checkpoint.config.vocabulary_size,
+                    context_length(checkpoint.config, options),
+                    pages,
+                    choose_device(options.device).load(std::move(module), options),
+                    checkpoint.vision};
   // Packing read them, and nothing will again.
   for (const auto& [name, tensor] : checkpoint.tensors) release_file_pages(tensor.bytes);
   return model;
@@ -75,8 +85,10 @@ std::uint64_t expected_memory(const formats::LanguageCheckpoint& checkpoint, con
   const formats::LanguageConfig& config = checkpoint.config;
   const graph::ContextShape cache = cache_shape(checkpoint, options);
   const double width = config.width;
-  const double layers = cache.layers * width *
-                        (2.0 * cache.head_size * (config.heads + config.key_heads) + 3.0 * config.feed_forward_width);
+  const double layers =
+      (checkpoint.vision ? tower_weights(*checkpoint.vision) : 0) +
+      cache.layers * width *
+          (2.0 * cache.head_size * (config.heads + config.key_heads) + 3.0 * config.feed_forward_width);
   const double tables = width * config.vocabulary_size * (checkpoint.tensors.contains("lm_head.weight") ? 2.5 : 1.5);
   const double weights = options.precision == Precision::f32
                              ? 4 * (layers + tables)

@@ -45,6 +45,11 @@ void decode_bf16(const std::byte* bytes, std::span<float> values) {
   }
 }
 
+template <typename Integer>
+void decode_integers(const std::byte* bytes, std::span<float> values) {
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = load<Integer>(bytes + sizeof(Integer) * i);
+}
+
 constexpr std::size_t kBlock = 32;
 
 // A block is an f16 scale and 32 signed bytes.
@@ -123,7 +128,7 @@ struct Encoding {
 };
 
 const Encoding& encoding_of(ElementType type) {
-  static constexpr std::array<Encoding, 11> kInOrderOfElementType = {{
+  static constexpr std::array<Encoding, 16> kInOrderOfElementType = {{
       {1, 4, decode_f32},
       {1, 2, decode_f16},
       {1, 2, decode_bf16},
@@ -135,6 +140,11 @@ const Encoding& encoding_of(ElementType type) {
       {kLongBlock, 144, decode_k_nibbles<4>},
       {kLongBlock, 176, decode_k_nibbles<5>},
       {kLongBlock, 210, decode_q6_k},
+      {1, 1, decode_integers<std::uint8_t>},
+      {1, 1, decode_integers<std::int8_t>},
+      {1, 2, decode_integers<std::int16_t>},
+      {1, 4, decode_integers<std::int32_t>},
+      {1, 8, decode_integers<std::int64_t>},
   }};
   return kInOrderOfElementType[static_cast<std::size_t>(type)];
 }

@@ -11,6 +11,7 @@
 #include "cli/text_file.h"
 #include "hearth/language_model.h"
 #include "hub/model_name.h"
+#include "media/image/image_file.h"
 
 namespace hearth::cli {
 namespace {
@@ -20,6 +21,8 @@ struct ChatArguments {
   ChatOptions options;
   std::vector<std::string> words;
   std::vector<std::filesystem::path> files;
+  std::vector<std::filesystem::path> images;
+  ImageDetail image_detail = ImageDetail::automatic;
   std::filesystem::path schema_file;
   std::string system;
   bool raw = false;
@@ -36,11 +39,27 @@ nlohmann::ordered_json figures_of(const Reply& reply) {
           {"predicted_ms", 1000 * reply.reply_seconds}, {"attention_density", reply.attention_density}};
 }
 
+/// A wrong file should not wait for the model.
+Image read_image(const std::filesystem::path& path, ImageDetail detail) {
+  Image image{read_bytes(path), detail, 0, path};
+  media::image_size(image.bytes, image.name);
+  return image;
+}
+
+std::vector<Image> images_of(const ChatArguments& arguments) {
+  std::vector<Image> images;
+  images.reserve(arguments.images.size());
+  for (const auto& path : arguments.images)
+    images.push_back(read_image(path == "-" ? "/dev/stdin" : path, arguments.image_detail));
+  return images;
+}
+
 class Conversation {
  public:
   Conversation(const ChatArguments& arguments, ChatOptions options)
       : arguments_(arguments),
         options_(std::move(options)),
+        images_(images_of(arguments)),
         model_(LanguageModel::load(arguments.model.name, arguments.model.reporting(arguments.quiet))) {
     if (!arguments.json) options_.on_text = [](const std::string& text) { std::cout << text << std::flush; };
     if (!arguments.json && !arguments.quiet) options_.on_reasoning = [](const std::string& text) { std::cerr << text; };
@@ -50,7 +69,7 @@ class Conversation {
   void answer(const std::string& question) {
     std::vector<Message> messages = history_;
     if (messages.empty() && !arguments_.system.empty()) messages.push_back({"system", arguments_.system});
-    messages.push_back({"user", question});
+    messages.push_back({.role = "user", .content = question, .images = std::exchange(images_, {})});
     const Reply reply = arguments_.raw ? model_.complete(question, options_) : model_.chat(messages, options_);
     print(reply);
     messages.push_back(reply.message);
@@ -59,13 +78,22 @@ class Conversation {
 
   /// Ctrl-C stops a reply, and between replies the program.
   void run_on_terminal() {
-    std::cerr << "/clear starts again, and Ctrl-D leaves.\n";
+    std::cerr << "/image PATH adds a picture, /clear starts again, and Ctrl-D leaves.\n";
     for (std::string line; std::cerr << "> " && std::getline(std::cin, line);) {
-      if (line == "/clear") history_.clear();
+      if (line == "/clear") {
+        history_.clear();
+        images_.clear();
+      }
       if (line == "/clear" || trim(line).empty()) continue;
       std::signal(SIGINT, [](int) { interrupted = 1; });
       try {
-        answer(line);
+        constexpr std::string_view kImage = "/image ";
+        if (line.starts_with(kImage) && !arguments_.raw) {
+          // A terminal puts quotes around a file that is dropped on it.
+          images_.push_back(read_image(trim(line.substr(kImage.size()), " '\""), arguments_.image_detail));
+        } else {
+          answer(line);
+        }
       } catch (const Error& error) {
         std::cerr << "\nhearth: " << error.what() << '\n';
       }
@@ -92,6 +120,8 @@ class Conversation {
 
   const ChatArguments& arguments_;
   ChatOptions options_;
+  /// For the next question.
+  std::vector<Image> images_;
   LanguageModel model_;
   std::vector<Message> history_;
 };
@@ -102,7 +132,7 @@ std::string question_of(const ChatArguments& arguments) {
   for (const auto& file : arguments.files) question += trim(read_text(file == "-" ? "/dev/stdin" : file)) + "\n\n";
   for (const std::string& word : arguments.words) question += word + ' ';
   if (question.empty()) question = read_text("/dev/stdin");
-  if (trim(question).empty()) fail<OptionError>("the prompt is empty");
+  if (trim(question).empty() && arguments.images.empty()) fail<OptionError>("the prompt is empty");
   return arguments.raw && arguments.files.empty() && arguments.words.size() == 1 ? arguments.words[0] : trim(question);
 }
 
@@ -151,17 +181,25 @@ void add_chat(CLI::App& app) {
   command->add_option("-f,--file", arguments->files, "Text to put before the prompt; - is standard input")
       ->allow_extra_args(false)
       ->type_name("PATH");
+  CLI::Option* image =
+      command->add_option("-i,--image", arguments->images, "A JPEG, PNG or WebP file to ask about; repeatable")
+          ->allow_extra_args(false)
+          ->type_name("PATH");
+  add_image_detail_flag(*command, arguments->image_detail);
   CLI::Option* system =
       command->add_option("-s,--system", arguments->system, "Instructions for the whole conversation");
   command->add_flag("--raw", arguments->raw, "Continue the prompt as plain text, without the chat template")
-      ->excludes(system);
+      ->excludes(system, image);
   command->add_flag("--json", arguments->json, "Print each reply as a line of JSON, with its figures");
   command->add_flag("--timings", arguments->timings, "Print those figures to standard error");
   command->add_flag("-q,--quiet", arguments->quiet, "Show no progress and no reasoning");
   add_model_flags(*command, arguments->model);
   add_context_flags(*command, arguments->model.options);
   add_sampling_flags(*command, *arguments);
-  command->callback([arguments] { run_chat(*arguments); });
+  command->callback([command, arguments] {
+    if (!arguments->images.empty() && command->count("--model") == 0) arguments->model.name = hub::kUsualVisionModel;
+    run_chat(*arguments);
+  });
 }
 
 }  // namespace hearth::cli

@@ -46,6 +46,17 @@ void add_context_flags(CLI::App& command, ModelOptions& options) {
       "Of attention and its cache: int8 or f32");
 }
 
+void add_image_detail_flag(CLI::App& command, ImageDetail& detail) {
+  static const std::map<std::string, ImageDetail> kNames = {
+      {"auto", ImageDetail::automatic}, {"low", ImageDetail::low}, {"high", ImageDetail::high}};
+  command
+      .add_option_function<std::string>(
+          "--image-detail", [&detail](const std::string& chosen) { detail = kNames.at(chosen); },
+          "low looks at an image only as a whole, which is fastest; high at crops too")
+      ->check(CLI::IsMember(kNames))
+      ->default_str("auto");
+}
+
 CLI::Option* add_precision_flag(CLI::App& command, const char* name, const std::function<void(Precision)>& set,
                                 const char* help) {
   static const std::map<std::string, Precision> kNames = {

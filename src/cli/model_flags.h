@@ -4,6 +4,7 @@
 #include <string>
 
 #include "hearth/model_options.h"
+#include "hearth/reply.h"
 
 namespace hearth::cli {
 
@@ -20,6 +21,7 @@ void add_model_flags(CLI::App& command, ModelFlags& flags);
 void add_device_flags(CLI::App& command, ModelOptions& options);
 /// Those that only language models have.
 void add_context_flags(CLI::App& command, ModelOptions& options);
+void add_image_detail_flag(CLI::App& command, ImageDetail& detail);
 
 CLI::Option* add_precision_flag(CLI::App& command, const char* name, const std::function<void(Precision)>& set,
                                 const char* help);

@@ -46,6 +46,7 @@ void add_models(CLI::App& command, serve::Settings& settings) {
       command, "--chat-precision", [&settings](Precision chosen) { settings.chat_precision = chosen; },
       "In place of --precision, for language models");
   add_context_flags(command, settings.model_options);
+  add_image_detail_flag(command, settings.image_detail);
   add_megabytes(command, "--memory-budget", settings.memory_budget, 0, "For loaded models; 0 is 3/4 of the memory");
   add_seconds(command, "--idle-unload", settings.idle_unload, 0, "Unload a model that is unused this long; 0 never");
 }
@@ -58,6 +59,8 @@ void add_network(CLI::App& command, serve::Settings& settings) {
   command.add_option("--api-key", settings.api_key, "What HTTP clients must send as a bearer token");
   command.add_option("--allow-host", settings.allowed_hosts, "Another DNS name of a server that has no key");
   command.add_option("--allow-origin", settings.allowed_origins, "A site whose pages may use a server that has no key");
+  command.add_flag("--allow-image-urls", settings.allows_image_urls,
+                   "Fetch the images that requests name, from any host");
   command.add_flag("--wyoming,!--no-wyoming", settings.wyoming, "Serve Home Assistant (the default)");
   command.add_option("--wyoming-host", settings.wyoming_host, "In place of --host, for Wyoming alone");
   command.add_option("--wyoming-port", settings.wyoming_port)->check(port)->capture_default_str();

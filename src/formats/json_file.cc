@@ -22,6 +22,10 @@ nlohmann::json parse_json_object(const std::filesystem::path& path, std::string_
   }
 }
 
+nlohmann::json read_json_object_if_present(const std::filesystem::path& path) {
+  return is_present(path) ? read_json_object(path) : nlohmann::json::object();
+}
+
 const nlohmann::json& member(const nlohmann::json& object, std::string_view key) {
   static const nlohmann::json kNull;
   const auto found = object.find(key);

@@ -52,6 +52,9 @@ struct ShapeRule {
     return inputs[0];
   }
   Shape operator()(const Unfold& unfold) const { return {3 * alike(1).width, inputs[0].stride * unfold.stride}; }
+  Shape operator()(const MergeRows& merge) const {
+    return {alike(1).width * (merge.averages ? 1 : merge.count), inputs[0].stride * merge.count};
+  }
   Shape operator()(const Columns& columns) const {
     require(columns.first + width <= alike(1).width && columns.first % kHeadSize == 0 && width % kHeadSize == 0,
             "columns are taken in whole heads from within the input");
@@ -73,8 +76,7 @@ struct ShapeRule {
   }
   Shape operator()(const Logits& logits) const { return (*this)(Linear{logits.weight}); }
   Shape operator()(const LayerNorm& norm) const {
-    require(alike(1).width % kHeadSize == 0 || !norm.bias, "a centred norm takes whole heads");
-    require(inputs[0].width == norm.gain->columns,
+    require(alike(1).width == norm.gain->columns,
             std::format("{} has {} columns", norm.gain->name, norm.gain->columns));
     return inputs[0];
   }
@@ -86,7 +88,10 @@ struct ShapeRule {
             "an LSTM has four gates");
     return with_width(inputs[0], lstm.weight->columns);
   }
-  Shape operator()(const Attention&) const { return heads(3); }
+  Shape operator()(const Attention& attention) const {
+    heads(3);
+    return grouped_heads({.size = attention.head_size});
+  }
   Shape operator()(const CausalAttention&) const { return heads(3); }
   Shape operator()(const MaskedAttention& attention) const { return grouped_heads(attention.heads); }
   Shape operator()(const PagedAttention& attention) const { return grouped_heads(attention.heads); }

@@ -28,7 +28,7 @@ using WeightRef = std::shared_ptr<const Weight>;
 
 /// (): the batch's features.
 struct Features {};
-/// (): the table's row for each of the batch's tokens, times `scale`.
+/// (): the table's row for each of the batch's tokens, times `scale`, unless the batch brings the row itself.
 struct Embed {
   WeightRef table;
   float scale = 1;
@@ -51,6 +51,11 @@ struct Rotate {
 /// it makes a convolution of width 3.
 struct Unfold {
   int stride = 1;
+};
+/// (x): one row for each `count` in a run: their mean, or else all of them side by side.
+struct MergeRows {
+  int count = 1;
+  bool averages = false;
 };
 /// (x): the node's width of columns, from `first` on.
 struct Columns {
@@ -102,8 +107,10 @@ struct Lstm {
   WeightRef weight;
 };
 
-/// (queries, keys, values): every row sees all rows of its sequence.
-struct Attention {};
+/// (queries, keys, values): every row sees all rows of its sequence. Scores are scaled for kHeadSize in any case.
+struct Attention {
+  int head_size = kHeadSize;
+};
 /// (queries, keys, values): stores the keys and values in the context's cache. A row sees positions up to its own.
 struct CausalAttention {
   int layer = 0;
@@ -115,18 +122,28 @@ struct HeadLayout {
   int size = kHeadSize;
   float scale = 0;
 };
+/// What a row sees of its own group of tokens, which is a run of 1s in the batch's token_type_ids.
+enum class GroupMask {
+  /// No more than it would without groups.
+  causal,
+  bidirectional,
+  /// All of it but what lies behind the window.
+  bidirectional_in_window,
+};
 /// (queries, keys, values): plain scaled dot-product attention within each sequence's new rows, with no cache.
 struct MaskedAttention {
   HeadLayout heads;
   /// As the model's description names it. See causal_window().
   std::string mask;
   int window = 0;
+  GroupMask groups = GroupMask::causal;
 };
 /// (queries, keys, values): stores the keys and values in the sequence's pages. A row sees positions up to its own.
 struct PagedAttention {
   HeadLayout heads;
   /// If above 0, only this many of them.
   int window = 0;
+  GroupMask groups = GroupMask::causal;
 };
 /// How far back the mask lets a row see, or 0 for all the way. A mask that it does not know is an Error.
 int causal_window(const MaskedAttention& attention);
@@ -152,8 +169,8 @@ struct CrossValues {
 };
 
 using Operation =
-    std::variant<Features, Embed, AddPositions, Angles, Rotate, Unfold, Columns, SelectRows, Substitute, Linear,
-                 GatedLinear, Logits, LayerNorm, Activate, Add, Magnitude, Lstm, Attention, CausalAttention,
+    std::variant<Features, Embed, AddPositions, Angles, Rotate, Unfold, MergeRows, Columns, SelectRows, Substitute,
+                 Linear, GatedLinear, Logits, LayerNorm, Activate, Add, Magnitude, Lstm, Attention, CausalAttention,
                  MaskedAttention, PagedAttention, Remember, CrossAttention, CrossScores, CrossSoftmax, CrossValues>;
 
 /// The index of the node that computes it.

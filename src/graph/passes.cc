@@ -72,7 +72,7 @@ Graph fuse_linear_epilogues(const Graph& graph) {
 Graph sdpa_to_paged_attention(const Graph& graph) {
   return rewrite(graph, [](Graph& result, Value /*value*/, Node node) {
     if (const auto* attention = std::get_if<MaskedAttention>(&node.operation)) {
-      node.operation = PagedAttention{attention->heads, causal_window(*attention)};
+      node.operation = PagedAttention{attention->heads, causal_window(*attention), attention->groups};
     }
     return copy(result, node);
   });

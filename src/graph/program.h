@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "base/tensor.h"
 #include "graph/graph.h"
 
 // What a back end implements: it turns a Module into a Program.
@@ -41,6 +42,8 @@ struct Module {
 class Context {
  public:
   virtual ~Context() = default;
+  /// Within PagedAttention's pool, and between runs.
+  virtual void copy_page(int from, int to) = 0;
 };
 
 /// XAttention. It applies to layers without a window, and to the blocks of queries that lie wholly within both
@@ -88,6 +91,11 @@ struct Batch {
   std::span<const Sequence> sequences;
   std::span<const float> features;
   std::span<const int> tokens;
+  /// Empty, or one for each row: null, or what Embed gives in place of the token's row.
+  std::span<const float* const> embeddings;
+  /// Optional: integers of rank 1 or 2, one for each row. A run of 1s within a sequence is a group (see GroupMask), and
+  /// must lie wholly in one batch.
+  const Tensor* token_type_ids = nullptr;
   std::span<const int> selected_rows;
   /// An Lstm's hidden state and then its cell state.
   std::span<float> recurrent_state;

@@ -27,8 +27,13 @@ std::set<std::string> shard_names(const std::filesystem::path& index) {
 
 std::optional<ModelKind> kind_of_type(const std::string& type) {
   if (type == "whisper") return ModelKind::speech;
-  const std::set<std::string> language = {"llama", "qwen2", "qwen3", "gemma3", "gemma3_text"};
+  const std::set<std::string> language = {"llama", "qwen2", "qwen3", "gemma3", "gemma3_text", "idefics3"};
   return language.contains(type) ? std::optional(ModelKind::language) : std::nullopt;
+}
+
+std::filesystem::path config_of(const std::filesystem::path& model) {
+  if (model.empty()) return model;
+  return (model.extension() == ".safetensors" ? model.parent_path() : model) / kConfigFile;
 }
 
 }  // namespace
@@ -46,7 +51,9 @@ ModelFiles model_files(const FileSource& source) {
   take("generation_config.json");
   if (kind_of_type(model_type(source.open(kConfigFile))) == ModelKind::language) {
     if (!take("tokenizer.json")) return {.missing = "tokenizer.json"};
-    for (const char* name : {"tokenizer_config.json", "chat_template.jinja", "chat_template.json"}) take(name);
+    for (const char* name : {"tokenizer_config.json", "chat_template.jinja", "chat_template.json",
+                             "preprocessor_config.json", "processor_config.json"})
+      take(name);
   } else if (!take("vocab.json") && !take("tokenizer.json")) {
     return {.missing = "vocab.json or tokenizer.json"};
   }
@@ -65,9 +72,14 @@ std::string model_type(const std::filesystem::path& config) {
   return type.is_string() ? type.get<std::string>() : "";
 }
 
+bool sees_images(const std::filesystem::path& path) {
+  std::error_code absent;
+  return std::filesystem::exists(config_of(path), absent) && json_field(config_of(path), "vision_config").is_object();
+}
+
 std::optional<ModelKind> model_kind(const std::filesystem::path& path) {
   std::error_code absent;
-  const std::filesystem::path config = (path.extension() == ".safetensors" ? path.parent_path() : path) / kConfigFile;
+  const std::filesystem::path config = config_of(path);
   if (std::filesystem::exists(config, absent)) return kind_of_type(model_type(config));
   if (!std::filesystem::is_regular_file(path, absent)) return std::nullopt;
   const Mapping file = Mapping::of_file(path);

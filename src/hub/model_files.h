@@ -35,5 +35,6 @@ std::string model_type(const std::filesystem::path& config);
 
 /// What a folder's config.json, or a file's first bytes, say that it is. Nothing for a model that Hearth does not run.
 std::optional<ModelKind> model_kind(const std::filesystem::path& path);
+bool sees_images(const std::filesystem::path& path);
 
 }  // namespace hearth::hub

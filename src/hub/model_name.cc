@@ -41,6 +41,8 @@ constexpr auto kShortNames = std::to_array<ShortName>({
     {"smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct"},
     {"smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct"},
     {"smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct"},
+    {"smolvlm-256m", "HuggingFaceTB/SmolVLM-256M-Instruct"},
+    {"smolvlm-500m", "HuggingFaceTB/SmolVLM-500M-Instruct"},
     {"qwen2.5-0.5b", "Qwen/Qwen2.5-0.5B-Instruct"},
     {"qwen2.5-1.5b", "Qwen/Qwen2.5-1.5B-Instruct"},
     {"qwen2.5-3b", "Qwen/Qwen2.5-3B-Instruct"},

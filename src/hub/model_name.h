@@ -19,6 +19,7 @@ struct ModelId {
 };
 
 constexpr const char* kUsualLanguageModel = "smollm2-1.7b";
+constexpr const char* kUsualVisionModel = "smolvlm-256m";
 
 /// The model that a short name or an id stands for. Looks at neither the disk nor the network.
 std::optional<ModelId> parse_model_id(std::string_view name);

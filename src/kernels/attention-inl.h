@@ -117,23 +117,30 @@ void normalise_tiles(typename Format::Block* weights, const TileSoftmax* softmax
 /// Works transposed, with the queries along the vector lanes, so that softmax needs no sums across lanes and its
 /// result is the unsigned side of the next product. Only one 64 x 64 tile of scores exists at a time.
 template <typename Format>
-void attend(ConstRows queries, int count, const PackedHead& head, std::byte* scratch, Destination output) {
+void attend(ConstRows queries, int count, std::span<const PackedHead> parts, std::byte* scratch, Destination output) {
   using Block = typename Format::Block;
-  const auto* keys = reinterpret_cast<const typename Format::Span*>(head.keys);
-  const auto* values = reinterpret_cast<const typename Format::Span*>(head.values);
+  const auto spans = [](const std::byte* all, int index) {
+    return reinterpret_cast<const typename Format::Span*>(all) + index * kTile;
+  };
+  const PackedHead& head = parts.front();
   const int tiles = ceil_div(head.length, kTile);
   auto* weights = reinterpret_cast<Block*>(scratch);
   auto* softmaxes = reinterpret_cast<TileSoftmax*>(weights + tiles);
 
   HWY_ALIGN TileRow tile[kTile];
   constexpr TileRow kNoMean = {};
-  Block query_block;
-  centre_tile(queries, count, kNoMean, 1, tile);
-  pack_weights<Format>({tile[0], kTile}, 1, &query_block);
+  Block query_blocks[kMaxHeadTiles];
+  for (int part = 0; part < std::ssize(parts); ++part) {
+    centre_tile(queries.from(0, part * kTile), count, kNoMean, 1, tile);
+    pack_weights<Format>({tile[0], kTile}, 1, query_blocks + part);
+  }
 
   for (int index = 0; index < tiles; ++index) {
     const int present = std::min(kTile, head.length - index * kTile);
-    multiply_block<Format, false>(keys + index * kTile, present, query_block, tile);
+    multiply_block<Format, false>(spans(head.keys, index), present, query_blocks[0], tile);
+    for (int part = 1; part < std::ssize(parts); ++part) {
+      multiply_block<Format, true>(spans(parts[part].keys, index), present, query_blocks[part], tile);
+    }
     for (int key = 0; head.score_bias != nullptr && key < present; ++key) {
       const Floats bias = splat(head.score_bias[index * kTile + key] * std::numbers::log2e_v<float>);
       for (int at = 0; at < kTile; at += kLanes) store(load(tile[key] + at) + bias, tile[key] + at);
@@ -143,13 +150,15 @@ void attend(ConstRows queries, int count, const PackedHead& head, std::byte* scr
   }
   normalise_tiles<Format>(weights, softmaxes, tiles);
 
-  for (int channel = 0; channel < kTile; ++channel) std::ranges::fill(tile[channel], head.value_mean[channel]);
-  for (int index = 0; index < tiles; ++index) {
-    multiply_block<Format, true>(values + index * kTile, kTile, weights[index], tile);
+  for (int part = 0; part < std::ssize(parts); ++part) {
+    for (int channel = 0; channel < kTile; ++channel) std::ranges::fill(tile[channel], parts[part].value_mean[channel]);
+    for (int index = 0; index < tiles; ++index) {
+      multiply_block<Format, true>(spans(parts[part].values, index), kTile, weights[index], tile);
+    }
+    HWY_ALIGN TileRow results[kTile];
+    transpose_tile({tile[0], kTile}, results);
+    elementwise<Format>({results[0], kTile}, count, kTile, Activation::none, {}, output.from(0, part * kTile));
   }
-  HWY_ALIGN TileRow results[kTile];
-  transpose_tile({tile[0], kTile}, results);
-  elementwise<Format>({results[0], kTile}, count, kTile, Activation::none, {}, output);
 }
 
 template <typename Value>

@@ -66,7 +66,7 @@ class KernelsOf final : public Kernels {
   void pack_head_as_spans(const Head& head, const PackedHead& packed) const override {
     HWY_NAMESPACE::pack_head_as_spans<Format>(head, packed);
   }
-  void attend(ConstRows queries, int count, const PackedHead& head, std::byte* scratch,
+  void attend(ConstRows queries, int count, std::span<const PackedHead> head, std::byte* scratch,
               Destination output) const override {
     HWY_NAMESPACE::attend<Format>(queries, count, head, scratch, output);
   }

@@ -17,6 +17,9 @@ constexpr int kMaxLinearRows = 48;
 /// Rows that one call of Kernels::estimate takes. With more, arithmetic and not memory bounds a product.
 constexpr int kMaxEstimateRows = 6;
 
+/// A head is at most this many tiles wide.
+constexpr int kMaxHeadTiles = 4;
+
 /// Rows of floats. The strides count floats.
 template <typename Float>
 struct BasicRows {
@@ -159,8 +162,9 @@ class Kernels {
   virtual void pack_head_as_weights(const Head& head, const PackedHead& packed) const = 0;
   /// For attend(). Keys and values each take 64 spans per 64 positions.
   virtual void pack_head_as_spans(const Head& head, const PackedHead& packed) const = 0;
-  /// Up to 64 queries against every position. `scratch` holds attend_scratch_bytes() and is aligned like a block.
-  virtual void attend(ConstRows queries, int count, const PackedHead& head, std::byte* scratch,
+  /// Up to 64 queries against every position. Each tile of the head is packed as if it were a head. `scratch` holds
+  /// attend_scratch_bytes() and is aligned like a block.
+  virtual void attend(ConstRows queries, int count, std::span<const PackedHead> head, std::byte* scratch,
                       Destination output) const = 0;
   virtual std::size_t attend_scratch_bytes(int length) const = 0;
 

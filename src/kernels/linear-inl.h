@@ -187,7 +187,9 @@ HWY_INLINE Moments moments_of(const float* values, int width, bool centred) {
       squares[v] = hn::MulAdd(deviation, deviation, squares[v]);
     }
   }
-  return {mean, hn::ReduceSum(kF32, squares[0] + squares[1] + squares[2] + squares[3]) / width};
+  const float from_padding = (round_up(width, 4 * kLanes) - width) * mean * mean;
+  return {mean,
+          std::max(0.F, hn::ReduceSum(kF32, squares[0] + squares[1] + squares[2] + squares[3]) - from_padding) / width};
 }
 
 template <typename Format>

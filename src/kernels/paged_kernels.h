@@ -6,8 +6,6 @@
 
 namespace hearth::kernels {
 
-/// A head is at most this many tiles wide.
-constexpr int kMaxHeadTiles = 4;
 /// Query heads that one call of PagedKernels::attend_row takes.
 constexpr int kMaxRowHeads = 4;
 

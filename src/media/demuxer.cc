@@ -1,7 +1,6 @@
 #include "media/demuxer.h"
 
 #include <algorithm>
-#include <mutex>
 #include <span>
 
 #include "base/fail.h"
@@ -21,8 +20,7 @@ int refuse_to_open(AVFormatContext*, AVIOContext**, const char*, int, AVDictiona
 }  // namespace
 
 Demuxer::Demuxer(OpenFile file) : input_(std::move(file)) {
-  static std::once_flag silenced;
-  std::call_once(silenced, av_log_set_level, AV_LOG_QUIET);
+  silence_ffmpeg();
   open_container();
 
   // Read now, because avformat_find_stream_info() fills in missing durations with estimates.

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <new>
 #include <string>
 
 extern "C" {
 #include <libavcodec/avcodec.h>
+#include <libavcodec/exif.h>
 #include <libavformat/avformat.h>
 #include <libavutil/avstring.h>
 #include <libavutil/opt.h>
@@ -34,6 +36,11 @@ template <typename T>
 Owned<T> own(T* allocated) {
   if (allocated == nullptr) throw std::bad_alloc();
   return Owned<T>(allocated);
+}
+
+inline void silence_ffmpeg() {
+  static std::once_flag silenced;
+  std::call_once(silenced, av_log_set_level, AV_LOG_QUIET);
 }
 
 inline std::string ffmpeg_message(int status) {

@@ -4,7 +4,6 @@
 #include <format>
 
 #include "base/arithmetic.h"
-#include "formats/named_tensors.h"
 #include "graph/passes.h"
 #include "models/weights.h"
 
@@ -67,9 +66,11 @@ class DecoderBuilder {
     const int queries = config_.heads * padded_;
     const int keys = config_.key_heads * padded_;
     const Value turned = graph_.add(rotation(), {graph_.add(Columns{0}, {all}, queries + keys), angles});
-    return graph_.add(MaskedAttention{{layer, padded_, config_.attention_scale}, config_.masks[layer], config_.window},
-                      {graph_.add(Columns{0}, {turned}, queries), graph_.add(Columns{queries}, {turned}, keys),
-                       graph_.add(Columns{queries + keys}, {all}, keys)});
+    const GroupMask groups = config_.bidirectional_groups ? GroupMask::bidirectional : GroupMask::causal;
+    return graph_.add(
+        MaskedAttention{{layer, padded_, config_.attention_scale}, config_.masks[layer], config_.window, groups},
+        {graph_.add(Columns{0}, {turned}, queries), graph_.add(Columns{queries}, {turned}, keys),
+         graph_.add(Columns{queries + keys}, {all}, keys)});
   }
 
   Rotate rotation() const {
@@ -141,8 +142,7 @@ class DecoderBuilder {
   bool has(const std::string& name) const { return checkpoint_.tensors.contains(scope_ + name); }
 
   WeightRef weight(const std::string& name, const std::vector<std::int64_t>& shape) const {
-    return weight_of(formats::require_tensor(checkpoint_.path, checkpoint_.tensors, scope_ + name, shape),
-                     scope_ + name, checkpoint_.path);
+    return weight_in(checkpoint_, scope_ + name, shape);
   }
 
   const formats::LanguageCheckpoint& checkpoint_;

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/fail.h"
+#include "formats/named_tensors.h"
 
 namespace hearth::models {
 
@@ -13,7 +15,7 @@ using graph::WeightRef;
 WeightRef weight_of(const Tensor& tensor, const std::string& name, const std::string& file) {
   const auto& shape = tensor.shape;
   const int rows = shape.size() == 1 ? 1 : static_cast<int>(shape[0]);
-  const int taps = shape.size() == 3 ? static_cast<int>(shape[2]) : 1;
+  const int taps = shape.size() > 2 ? std::reduce(shape.begin() + 2, shape.end(), 1, std::multiplies()) : 1;
   const int channels = static_cast<int>(shape[shape.size() == 1 ? 0 : 1]);
   return std::make_shared<Weight>(name, rows, taps * channels, [=](int row, std::span<float> values) {
     tensor.read(row * values.size(), values);
@@ -24,6 +26,11 @@ WeightRef weight_of(const Tensor& tensor, const std::string& name, const std::st
     const std::vector<float> by_channel(values.begin(), values.end());
     for (int at = 0; at < taps * channels; ++at) values[at % taps * channels + at / taps] = by_channel[at];
   });
+}
+
+WeightRef weight_in(const formats::LanguageCheckpoint& checkpoint, const std::string& name,
+                    const std::vector<std::int64_t>& shape) {
+  return weight_of(formats::require_tensor(checkpoint.path, checkpoint.tensors, name, shape), name, checkpoint.path);
 }
 
 WeightRef zeros(int columns) {

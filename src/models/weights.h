@@ -3,14 +3,17 @@
 #include <string>
 #include <vector>
 
-#include "base/tensor.h"
+#include "formats/language/checkpoint.h"
 #include "graph/graph.h"
 
 namespace hearth::models {
 
-/// A vector as one row, a matrix as it is, or a convolution's [out][in][3] as Unfold's [out][3][in]. Reading a value
+/// A vector as one row, a matrix as it is, or a convolution's [out][in][taps...] as [out][taps...][in]. Reading a value
 /// that is not finite fails, naming `file`.
 graph::WeightRef weight_of(const Tensor& tensor, const std::string& name, const std::string& file);
+/// The same for a checkpoint's tensor, which must have this shape.
+graph::WeightRef weight_in(const formats::LanguageCheckpoint& checkpoint, const std::string& name,
+                           const std::vector<std::int64_t>& shape);
 
 graph::WeightRef zeros(int columns);
 

@@ -27,6 +27,7 @@ class Fields {
 
   bool has(const std::string& name) const { return !raw(name).is_null(); }
   bool is_null(const std::string& name) const { return values_.contains(name) && !has(name); }
+  const Json& all() const { return values_; }
   const Json& raw(const std::string& name) const;
 
   std::optional<std::string> text(const std::string& name) const;

@@ -3,30 +3,6 @@
 #include <climits>
 
 namespace hearth::serve {
-namespace {
-
-[[noreturn]] void refuse_part(std::string_view kind) {
-  refuse({400, "invalid_value", "messages"}, "a message holds '{}', and the model takes only text", kind);
-}
-
-std::string read_content(const Fields& message) {
-  if (!message.raw("images").empty()) refuse_part("images");
-  if (!message.raw("content").is_array()) return message.text("content").value_or("");
-  std::string content;
-  for (const Fields& part : message.objects("content")) {
-    if (const std::string type = part.required_text("type"); type != "text") refuse_part(type);
-    content += (content.empty() ? "" : "\n") + part.text("text").value_or("");
-  }
-  return content;
-}
-
-ToolCall read_call(const Fields& function) {
-  const Json& arguments = function.raw("arguments");
-  const std::string text = arguments.is_object() ? arguments.dump() : function.text("arguments").value_or("");
-  return {function.required_text("name"), text.empty() ? "{}" : text};
-}
-
-}  // namespace
 
 Generation::Generation(Core& core, HttpRequest& request, const std::string& model_name)
     : core_(core), request_(request), place_(core) {
@@ -86,18 +62,6 @@ std::vector<Tool> read_tools(const Fields& fields) {
                      function.has("parameters") ? function.raw("parameters").dump() : ""});
   }
   return tools;
-}
-
-std::vector<Message> read_messages(const Fields& fields) {
-  std::vector<Message> messages;
-  for (const Fields& given : fields.objects("messages")) {
-    const std::string role = given.required_text("role");
-    Message& message = messages.emplace_back(role == "developer" ? "system" : role, read_content(given));
-    for (const Fields& call : given.objects("tool_calls"))
-      message.tool_calls.push_back(read_call(call.object("function")));
-    message.reasoning = given.text("reasoning_content").value_or(given.text("thinking").value_or(""));
-  }
-  return messages;
 }
 
 Json timings(const Reply& reply) {

@@ -31,8 +31,6 @@ void read_sampling(const Fields& fields, GenerateOptions& options);
 /// "sparse_attention": false, true or {"threshold", "block_size", "stride"}.
 SparseAttention read_sparse_attention(const Fields& fields);
 std::vector<Tool> read_tools(const Fields& fields);
-/// In OpenAI's form or Ollama's.
-std::vector<Message> read_messages(const Fields& fields);
 
 Json timings(const Reply& reply);
 

@@ -22,6 +22,7 @@ Refusal Refusal::from(const std::exception& error) {
   if (const auto* refusal = dynamic_cast<const Refusal*>(&error)) return *refusal;
   if (dynamic_cast<const PromptTooLong*>(&error) != nullptr)
     return {{400, "context_length_exceeded", "messages"}, error.what()};
+  if (dynamic_cast<const BadImage*>(&error) != nullptr) return {{400, "invalid_image", "messages"}, error.what()};
   if (dynamic_cast<const OptionError*>(&error) != nullptr) return {{.code = "invalid_value"}, error.what()};
   if (dynamic_cast<const Cancelled*>(&error) != nullptr) return {{kClientGone, "cancelled"}, error.what()};
   return {{500, "server_error"}, error.what()};

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "hearth/model_options.h"
+#include "hearth/reply.h"
 
 namespace hearth::serve {
 
@@ -19,12 +20,14 @@ struct Settings {
   std::vector<std::filesystem::path> model_folders;
   ModelOptions model_options;
   std::optional<Precision> chat_precision;
+  ImageDetail image_detail = ImageDetail::automatic;
 
   std::string host = "127.0.0.1";
   int port = 13305;
   std::string api_key;
   std::vector<std::string> allowed_hosts;
   std::vector<std::string> allowed_origins;
+  bool allows_image_urls = false;
 
   bool wyoming = true;
   std::string wyoming_host;
@@ -46,6 +49,8 @@ struct Settings {
 
 /// A JSON body, the fields of a form, or a Wyoming event's header or data.
 constexpr std::size_t kMostTextBytes = 1 << 20;
+/// All of one request's image files.
+constexpr std::size_t kMostImageBytes = 48 << 20;
 /// A WebSocket message, or a Wyoming event's payload.
 constexpr std::size_t kMostFrameBytes = 16 << 20;
 

@@ -7,6 +7,7 @@ HEARTH_EMBED(hearth_icon_svg, HEARTH_WEB_FOLDER "/icon.svg");
 HEARTH_EMBED(hearth_main_js, HEARTH_WEB_FOLDER "/main.js");
 HEARTH_EMBED(hearth_api_js, HEARTH_WEB_FOLDER "/api.js");
 HEARTH_EMBED(hearth_chat_js, HEARTH_WEB_FOLDER "/chat.js");
+HEARTH_EMBED(hearth_pictures_js, HEARTH_WEB_FOLDER "/pictures.js");
 HEARTH_EMBED(hearth_tabs_js, HEARTH_WEB_FOLDER "/tabs.js");
 HEARTH_EMBED(hearth_dom_js, HEARTH_WEB_FOLDER "/dom.js");
 HEARTH_EMBED(hearth_models_js, HEARTH_WEB_FOLDER "/models.js");
@@ -19,7 +20,8 @@ namespace hearth::serve {
 void add_web_page_routes(Router& router) {
   const auto add = [&](const char* path, const char* type, std::string_view content) {
     const auto respond = [type, content](HttpRequest&) {
-      constexpr const char* kPolicy = "default-src 'self'; media-src blob:; frame-ancestors 'none'; base-uri 'none'";
+      constexpr const char* kPolicy =
+          "default-src 'self'; img-src 'self' data:; media-src blob:; frame-ancestors 'none'; base-uri 'none'";
       return HttpResponse{
           200, type, std::string(content), {{"Content-Security-Policy", kPolicy}, {"Cache-Control", "no-cache"}}};
     };
@@ -33,6 +35,7 @@ void add_web_page_routes(Router& router) {
   add("/web/main.js", kScript, hearth_main_js());
   add("/web/api.js", kScript, hearth_api_js());
   add("/web/chat.js", kScript, hearth_chat_js());
+  add("/web/pictures.js", kScript, hearth_pictures_js());
   add("/web/tabs.js", kScript, hearth_tabs_js());
   add("/web/dom.js", kScript, hearth_dom_js());
   add("/web/models.js", kScript, hearth_models_js());

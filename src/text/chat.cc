@@ -8,15 +8,36 @@
 namespace hearth::text {
 namespace {
 
-Json describe_message(const Message& message) {
+using Clock = std::chrono::steady_clock;
+
+double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+
+Json describe_parts(const Message& message) {
+  Json parts = Json::array();
+  std::size_t done = 0;
+  const auto add_text_before = [&](std::size_t end) {
+    parts.push_back({{"type", "text"}, {"text", message.content.substr(done, end - done)}});
+    done = end;
+  };
+  for (const Image& image : message.images) {
+    if (image.offset < done || image.offset > message.content.size())
+      fail<OptionError>("an image's offset must lie within its message, and not before an earlier image's");
+    if (image.offset > done) add_text_before(image.offset);
+    parts.push_back({{"type", "image"}});
+  }
+  if (parts.empty() || done < message.content.size()) add_text_before(message.content.size());
+  return parts;
+}
+
+Json describe_message(const Message& message, bool always_in_parts) {
   if (message.role != "system" && message.role != "user" && message.role != "assistant" && message.role != "tool") {
     fail<OptionError>("a message's role must be system, user, assistant or tool, not '{}'", message.role);
   }
   Json described = {{"role", message.role}, {"content", message.content}};
+  if (always_in_parts || !message.images.empty()) described["content"] = describe_parts(message);
   if (!message.reasoning.empty()) described["reasoning_content"] = message.reasoning;
-  for (const auto& [name, arguments] : message.tool_calls) {
-    const Json function = {{"name", name},
-                           {"arguments", parse_json(arguments, "the 'arguments' of a call to " + name)}};
+  for (const ToolCall& call : message.tool_calls) {
+    const Json function = {{"name", call.name}, {"arguments", arguments_of(call)}};
     described["tool_calls"].push_back({{"type", "function"}, {"function", function}});
   }
   return described;
@@ -43,7 +64,7 @@ std::string render_chat(const formats::LanguageConventions& conventions, const s
   const bool native = ToolFormat::of_template(conventions.chat_template).is_native;
   Json given = {{"messages", Json::array()}, {"tools", nullptr}};
   for (const Message& message : native ? messages : with_tools_in_text(messages, options.tools)) {
-    given["messages"].push_back(describe_message(message));
+    given["messages"].push_back(describe_message(message, conventions.template_needs_parts));
   }
   for (const Tool& tool : native ? options.tools : std::vector<Tool>()) given["tools"].push_back(describe_tool(tool));
 
@@ -61,13 +82,19 @@ std::string render_chat(const formats::LanguageConventions& conventions, const s
 }
 
 Chat::Chat(Engine& engine, const std::vector<Message>& messages, const ChatOptions& options)
-    : engine_(engine), format_(ToolFormat::of_template(engine.model().conventions.chat_template)) {
+    : engine_(engine),
+      format_(ToolFormat::of_template(engine.model().conventions.chat_template)),
+      images_(engine, messages) {
   if (options.must_call_tool && options.tools.empty()) fail<OptionError>("a tool must be called, but there are none");
   const formats::LanguageConventions& conventions = engine.model().conventions;
   const std::string prompt = render_chat(conventions, messages, options);
   is_thinking_ = trim(prompt).ends_with("<think>") && !options.must_call_tool && options.json_schema.empty();
-  request_ = {conventions.tokenizer->encode(prompt), options, reply_grammar(options, format_)};
+  request_ = {conventions.tokenizer->encode(images_.expand(prompt)), options, reply_grammar(options, format_)};
+  images_.place(request_);
   engine.check(request_);
+  const Clock::time_point start = Clock::now();
+  images_.decode();
+  decoding_seconds_ = seconds_since(start);
 }
 
 Reply Chat::run(const ChatOptions& options) const {
@@ -75,7 +102,11 @@ Reply Chat::run(const ChatOptions& options) const {
   Request request = request_;
   request.options = static_cast<const GenerateOptions&>(options);
   request.options.on_text = [&](const std::string& text) { parser.push(text); };
+  const Clock::time_point start = Clock::now();
+  images_.encode(request);
+  const double image_seconds = decoding_seconds_ + seconds_since(start);
   Reply reply = engine_.generate(request);
+  reply.prompt_seconds += image_seconds;
   reply.message = std::move(parser).finish();
   if (!reply.message.tool_calls.empty() && reply.finish_reason == FinishReason::stop)
     reply.finish_reason = FinishReason::tool_calls;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "text/engine.h"
+#include "text/prompt_images.h"
 #include "text/tool_format.h"
 
 namespace hearth::text {
@@ -16,11 +16,13 @@ class Chat {
  private:
   Engine& engine_;
   ToolFormat format_;
+  PromptImages images_;
   Request request_;
   bool is_thinking_ = false;
+  double decoding_seconds_ = 0;
 };
 
-/// The model's own template, applied to a conversation.
+/// The model's own template, applied to a conversation. It writes a marker for each image.
 std::string render_chat(const formats::LanguageConventions& conventions, const std::vector<Message>& messages,
                         const ChatOptions& options);
 

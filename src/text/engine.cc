@@ -16,10 +16,12 @@ Job& job_of(const Chunk& chunk) { return static_cast<Job&>(*chunk.sequence); }
 
 Engine::Engine(Model model, Budget budget)
     : model_(std::move(model)),
-      scheduler_(model_.cache_pages, budget),
+      scheduler_(model_.cache_pages, budget, [this](int from, int to) { context_->copy_page(from, to); }),
       context_(model_.program->create_context()),
       runner_(model_.program->create_runner(0)),
-      thread_([this](const std::stop_token& stop) { serve(stop); }) {}
+      thread_([this](const std::stop_token& stop) { serve(stop); }) {
+  if (model_.vision) image_encoder_.emplace(*model_.vision, model_.program->create_runner(1), turns_);
+}
 
 Engine::~Engine() = default;
 
@@ -39,6 +41,7 @@ Reply Engine::generate(const Request& request) {
 void Engine::serve(const std::stop_token& stop) {
   BulkWork bulk;
   while (gather_jobs(stop)) {
+    const std::scoped_lock turn(turns_);
     const std::span<const Chunk> chunks = scheduler_.plan();
     const auto checkpoint = [&] {
       if (std::ranges::all_of(chunks, &Job::is_over, job_of)) throw Cancelled();
@@ -67,27 +70,48 @@ bool Engine::gather_jobs(const std::stop_token& stop) {
   return !stop.stop_requested();
 }
 
+void Engine::add_chunk(const Chunk& chunk) {
+  Job& job = job_of(chunk);
+  const int end = job.computed + chunk.rows;
+  const int row_of_start = static_cast<int>(tokens_.size()) - job.computed;
+  for (int position = job.first_needed(); position < end; ++position) selected_.push_back(row_of_start + position);
+  tokens_.insert(tokens_.end(), job.tokens.begin() + job.computed, job.tokens.begin() + end);
+  embeddings_.resize(tokens_.size());
+  token_types_.resize(tokens_.size());
+  for (const ImageSpan& image : job.images) {
+    if (image.first < job.computed || image.end > end) continue;
+    const std::size_t width = image.embeddings->size() / (image.end - image.first);
+    for (int position = image.first; position < image.end; ++position) {
+      embeddings_[row_of_start + position] = image.embeddings->data() + (position - image.first) * width;
+      token_types_[row_of_start + position] = 1;
+    }
+  }
+  sequences_.push_back({.context = context_.get(),
+                        .rows = chunk.rows,
+                        .past = job.computed,
+                        .pages = job.pages,
+                        .sparse = job.sparse,
+                        .reads = &job.reads});
+}
+
 void Engine::step(std::span<const Chunk> chunks, const std::function<void()>& checkpoint) {
   sequences_.clear();
   tokens_.clear();
+  embeddings_.clear();
+  token_types_.clear();
   selected_.clear();
   bool exact = false;
   for (const Chunk& chunk : chunks) {
-    Job& job = job_of(chunk);
-    for (int position = job.first_needed(); position < job.computed + chunk.rows; ++position) {
-      selected_.push_back(static_cast<int>(tokens_.size()) + position - job.computed);
-      exact |= job.needs_all_logits();
-    }
-    std::copy_n(job.tokens.begin() + job.computed, chunk.rows, std::back_inserter(tokens_));
-    sequences_.push_back({.context = context_.get(),
-                          .rows = chunk.rows,
-                          .past = job.computed,
-                          .pages = job.pages,
-                          .sparse = job.sparse,
-                          .reads = &job.reads});
+    const std::size_t selected_before = selected_.size();
+    add_chunk(chunk);
+    exact |= selected_.size() > selected_before && job_of(chunk).needs_all_logits();
   }
+  token_type_ids_.shape[0] = std::ssize(token_types_);
+  token_type_ids_.bytes = std::as_bytes(std::span(token_types_));
   const graph::Output logits = runner_->run({.sequences = sequences_,
                                              .tokens = tokens_,
+                                             .embeddings = embeddings_,
+                                             .token_type_ids = &token_type_ids_,
                                              .selected_rows = selected_,
                                              .checkpoint = checkpoint,
                                              .exact_logits = exact})[0];

@@ -9,6 +9,7 @@
 #include "graph/program.h"
 #include "hearth/generate_options.h"
 #include "text/grammar.h"
+#include "text/image_encoder.h"
 #include "text/scheduler.h"
 
 namespace hearth::text {
@@ -19,8 +20,9 @@ struct Model {
   int vocabulary_size = 0;
   int context_length = 0;
   int cache_pages = 0;
-  /// Its one graph has paged attention.
+  /// Its first graph has paged attention, and its second is the vision tower if there is one.
   std::unique_ptr<graph::Program> program;
+  std::optional<formats::VisionConfig> vision;
 };
 
 struct Request {
@@ -30,6 +32,7 @@ struct Request {
   std::shared_ptr<const Grammar> grammar;
   /// If above 0, the prompt's tokens from this one on are reported to `on_token`, before the reply's.
   int first_scored = 0;
+  std::vector<ImageSpan> images;
 };
 
 class Job;
@@ -41,6 +44,8 @@ class Engine {
   ~Engine();
 
   const Model& model() const { return model_; }
+  /// Only for a model with vision.
+  ImageEncoder& image_encoder() { return *image_encoder_; }
   /// Throws what generate() would before it starts.
   void check(const Request& request) const;
   /// The reply's content is the plain text of its tokens.
@@ -49,9 +54,12 @@ class Engine {
  private:
   void serve(const std::stop_token& stop);
   bool gather_jobs(const std::stop_token& stop);
+  void add_chunk(const Chunk& chunk);
   void step(std::span<const Chunk> chunks, const std::function<void()>& checkpoint);
 
   Model model_;
+  Turns turns_;
+  std::optional<ImageEncoder> image_encoder_;
   std::mutex mutex_;
   std::condition_variable_any arrived_;
   std::list<std::shared_ptr<Job>> new_jobs_;
@@ -63,6 +71,9 @@ class Engine {
   std::unique_ptr<graph::Runner> runner_;
   std::vector<graph::Sequence> sequences_;
   std::vector<int> tokens_;
+  std::vector<const float*> embeddings_;
+  std::vector<std::uint8_t> token_types_;
+  Tensor token_type_ids_{ElementType::u8, {0}};
   std::vector<int> selected_;
   std::jthread thread_;
 };

@@ -18,7 +18,7 @@ int most_tokens_of(const Request& request, int context_length) {
 }  // namespace
 
 Job::Job(const Request& request, const Model& model)
-    : Sequence{request.prompt},
+    : Sequence{request.prompt, request.images},
       tokenizer_(*model.conventions.tokenizer),
       prompt_size_(static_cast<int>(tokens.size())),
       most_tokens_(most_tokens_of(request, model.context_length)),

@@ -8,6 +8,7 @@ namespace hearth::text {
 
 PageKey next_page_key(const PageKey& previous, std::span<const int> tokens, std::string_view salt) {
   std::string bytes(previous.begin(), previous.end());
+  bytes += std::to_string(tokens.size()) + ' ';
   bytes.append(reinterpret_cast<const char*>(tokens.data()), tokens.size_bytes()).append(salt);
   PageKey key;
   ::SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), key.data());
@@ -24,7 +25,7 @@ int PagePool::take() {
   } else {
     page = idle_.front();
     idle_.pop_front();
-    published_.erase(*pages_[page].key);
+    for (const PageKey& key : pages_[page].keys) published_.erase(key);
   }
   pages_[page] = {.users = 1};
   ++held_;
@@ -43,7 +44,7 @@ void PagePool::share(int page) {
 }
 
 void PagePool::publish(int page, const PageKey& key) {
-  if (published_.emplace(key, page).second) pages_[page].key = key;
+  if (published_.emplace(key, page).second) pages_[page].keys.push_back(key);
 }
 
 void PagePool::release(std::span<const int> pages) {
@@ -51,7 +52,7 @@ void PagePool::release(std::span<const int> pages) {
     Page& state = pages_[*page];
     if (--state.users > 0) continue;
     --held_;
-    if (state.key) {
+    if (!state.keys.empty()) {
       state.place_in_idle = idle_.insert(idle_.end(), *page);
     } else {
       blank_.push_back(*page);

@@ -10,7 +10,7 @@
 
 namespace hearth::text {
 
-/// Stands for a full page's tokens and all before them.
+/// Stands for a page's tokens and all before them.
 using PageKey = std::array<unsigned char, 32>;
 
 /// `salt` holds whatever else the page's contents depend on.
@@ -29,7 +29,7 @@ class PagePool {
   std::optional<int> find(const PageKey& key) const;
   bool is_held(int page) const { return pages_[page].users > 0; }
   void share(int page);
-  /// Lets others find a page that is full.
+  /// Lets others find a page that is full, or the start of one that they may copy. A page may have several keys.
   void publish(int page, const PageKey& key);
   /// A sequence's pages. Its last are the first to be reused.
   void release(std::span<const int> pages);
@@ -37,7 +37,7 @@ class PagePool {
  private:
   struct Page {
     int users = 0;
-    std::optional<PageKey> key;
+    std::vector<PageKey> keys;
     std::list<int>::iterator place_in_idle;
   };
 

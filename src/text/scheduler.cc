@@ -1,9 +1,9 @@
 #include "text/scheduler.h"
 
 #include <algorithm>
-#include <format>
 
 #include "base/arithmetic.h"
+#include "text/prefix_cache.h"
 
 namespace hearth::text {
 namespace {
@@ -14,28 +14,6 @@ using graph::kPageSize;
 constexpr int kMostScoredRows = kPageSize;
 
 int pages_needed(const Sequence& sequence) { return ceil_div(static_cast<int>(sequence.tokens.size()), kPageSize); }
-
-/// Whether a position may be sparse in some request with these settings.
-bool may_be_sparse(const Sequence& sequence, int position) {
-  return sequence.sparse.threshold < 1 && position >= sequence.sparse.first;
-}
-
-/// A block of queries is sparse only if one chunk has all of it.
-int chunk_unit(const Sequence& sequence, int position) {
-  return may_be_sparse(sequence, position) ? sequence.sparse.block_size : kPageSize;
-}
-
-const PageKey& key_of(Sequence& sequence, int page) {
-  for (int next = static_cast<int>(sequence.keys.size()); next <= page; ++next) {
-    const auto [threshold, block_size, stride, first, end] = sequence.sparse;
-    // Sparse attention changes the keys and values of later layers.
-    const bool salted = may_be_sparse(sequence, (next + 1) * kPageSize - 1);
-    sequence.keys.push_back(next_page_key(
-        next == 0 ? PageKey() : sequence.keys.back(), std::span(sequence.tokens).subspan(next * kPageSize, kPageSize),
-        salted ? std::format("{} {} {} {}", threshold, block_size, stride, first) : ""));
-  }
-  return sequence.keys[page];
-}
 
 }  // namespace
 
@@ -52,23 +30,15 @@ void Scheduler::release(Sequence& sequence) {
 
 /// Gives it pages for all its tokens or none, so that a prompt is never started only to be thrown away.
 bool Scheduler::admit(Sequence& sequence) {
-  // The last token is always computed, for its logits.
-  const int reusable = std::min(static_cast<int>(sequence.tokens.size()) - 1, sequence.first_scored);
-  std::vector<int> found;
-  while (std::ssize(found) < reusable / kPageSize) {
-    const std::optional<int> page = pool_.find(key_of(sequence, static_cast<int>(found.size())));
-    if (!page) break;
-    found.push_back(*page);
-  }
-  const int hit = static_cast<int>(found.size()) * kPageSize;
-  found.resize((hit - hit % chunk_unit(sequence, hit)) / kPageSize);
-  const auto shared = std::ranges::count_if(found, [&](int page) { return pool_.is_held(page); });
+  CachedPrefix prefix = find_prefix(pool_, sequence);
+  const auto shared = std::ranges::count_if(prefix.pages, [&](int page) { return pool_.is_held(page); });
   if (pages_needed(sequence) - shared > pool_.available()) return false;
 
-  for (const int page : found) pool_.share(page);
-  sequence.computed = static_cast<int>(found.size()) * kPageSize;
+  for (const int page : prefix.pages) pool_.share(page);
+  sequence.computed = prefix.length;
   sequence.cached = sequence.cached.value_or(sequence.computed);
-  sequence.pages = std::move(found);
+  sequence.pages = std::move(prefix.pages);
+  if (prefix.last_page) copy_page_(*prefix.last_page, sequence.pages.emplace_back(pool_.take()));
   while (std::ssize(sequence.pages) < pages_needed(sequence)) sequence.pages.push_back(pool_.take());
   return true;
 }
@@ -108,9 +78,11 @@ void Scheduler::plan_prompts() {
     const int start = sequence->computed;
     const int size = start + sequence->remaining();
     int end = std::min(start + budget, std::max(start, std::min(sequence->first_scored, size)) + kMostScoredRows);
-    if (end < size) end -= end % chunk_unit(*sequence, end);
+    if (end < size) end -= end % sequence->chunk_unit(end);
+    if (const ImageSpan* image = sequence->image_across(end)) end = image->first;
     if (end <= start && sequence != prompts_.front()) return;
-    if (end <= start) end = round_up(start + 1, chunk_unit(*sequence, start + kPageSize));
+    if (end <= start) end = round_up(start + 1, sequence->chunk_unit(start + kPageSize));
+    if (const ImageSpan* image = sequence->image_across(end)) end = image->end;
     chunks_.push_back({sequence, std::min(end, size) - start});
     budget -= chunks_.back().rows;
     if (budget <= 0) return;
@@ -118,12 +90,9 @@ void Scheduler::plan_prompts() {
 }
 
 void Scheduler::commit(const Chunk& chunk) {
-  Sequence& sequence = *chunk.sequence;
-  const int first = sequence.computed / kPageSize;
-  sequence.computed += chunk.rows;
-  for (int page = first; page < sequence.computed / kPageSize; ++page) {
-    pool_.publish(sequence.pages[page], key_of(sequence, page));
-  }
+  const int first = chunk.sequence->computed;
+  chunk.sequence->computed += chunk.rows;
+  publish_prefixes(pool_, *chunk.sequence, first);
 }
 
 }  // namespace hearth::text

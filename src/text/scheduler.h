@@ -1,31 +1,11 @@
 #pragma once
 
-#include <limits>
+#include <functional>
 #include <vector>
 
-#include "graph/program.h"
-#include "text/page_pool.h"
+#include "text/sequence.h"
 
 namespace hearth::text {
-
-/// One request's tokens, and how far the cache has come with them.
-struct Sequence {
-  int remaining() const { return static_cast<int>(tokens.size()) - computed; }
-
-  /// The prompt, and then the reply so far.
-  std::vector<int> tokens;
-  /// With `end` 0 it is dense.
-  graph::SparsePrefill sparse;
-  /// Every position from here on needs its logits, so it cannot be taken from the cache.
-  int first_scored = std::numeric_limits<int>::max();
-
-  int computed = 0;
-  /// Empty while it waits for room.
-  std::vector<int> pages;
-  std::vector<PageKey> keys;
-  /// How much was in the cache when it first got room.
-  std::optional<int> cached;
-};
 
 struct Chunk {
   Sequence* sequence = nullptr;
@@ -42,8 +22,9 @@ struct Budget {
 /// Decides what each step computes. It touches no tensor.
 class Scheduler {
  public:
-  /// The pool must hold any one sequence.
-  Scheduler(int pages, Budget budget) : pool_(pages), budget_(budget) {}
+  /// The pool must hold any one sequence. Only images need `copy_page`.
+  Scheduler(int pages, Budget budget, std::function<void(int from, int to)> copy_page = {})
+      : pool_(pages), budget_(budget), copy_page_(std::move(copy_page)) {}
 
   void add(Sequence& sequence) { sequences_.push_back(&sequence); }
   void remove(Sequence& sequence);
@@ -63,6 +44,7 @@ class Scheduler {
 
   PagePool pool_;
   Budget budget_;
+  std::function<void(int, int)> copy_page_;
   /// Oldest first. Those that hold pages come before all that wait.
   std::vector<Sequence*> sequences_;
   std::vector<Sequence*> prompts_;

@@ -22,6 +22,12 @@ std::string instructions(const std::vector<Tool>& tools) {
          "arguments}}\n</tool_call>";
 }
 
+void append_message(Message& to, std::string_view between, const Message& added) {
+  to.content += between;
+  for (const Image& image : added.images) to.images.emplace_back(image).offset += to.content.size();
+  to.content += added.content;
+}
+
 Symbol add_call(Grammar& grammar, const std::vector<Tool>& tools, const ToolFormat& format) {
   // A tool's schema is a description first, and one keyword should not cost a client all its tools.
   JsonRules rules(grammar, JsonRules::Unenforced::ignore);
@@ -88,20 +94,28 @@ Json describe_tool(const Tool& tool) {
   return {{"type", "function"}, {"function", function}};
 }
 
+Json arguments_of(const ToolCall& call) {
+  return parse_json(call.arguments, "the 'arguments' of a call to " + call.name);
+}
+
 std::vector<Message> with_tools_in_text(const std::vector<Message>& messages, const std::vector<Tool>& tools) {
   std::vector<Message> result;
   bool after_result = false;
   for (Message message : messages) {
-    for (const auto& [name, arguments] : std::exchange(message.tool_calls, {})) {
-      parse_json(arguments, "the 'arguments' of a call to " + name);
+    for (const ToolCall& call : std::exchange(message.tool_calls, {})) {
+      arguments_of(call);
       message.content += std::format("{}<tool_call>\n{{\"name\": {}, \"arguments\": {}}}\n</tool_call>",
-                                     message.content.empty() ? "" : "\n", Json(name).dump(), arguments);
+                                     message.content.empty() ? "" : "\n", Json(call.name).dump(), call.arguments);
     }
     const bool is_result = message.role == "tool";
-    if (is_result) message = {"user", "<tool_response>\n" + message.content + "\n</tool_response>"};
+    if (is_result) {
+      const Message given = std::exchange(message, {"user"});
+      append_message(message, "<tool_response>\n", given);
+      message.content += "\n</tool_response>";
+    }
     // Some templates insist that the roles alternate.
     if (std::exchange(after_result, is_result) && message.role == "user") {
-      result.back().content += '\n' + message.content;
+      append_message(result.back(), "\n", message);
     } else {
       result.push_back(std::move(message));
     }

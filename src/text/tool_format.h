@@ -21,6 +21,8 @@ struct ToolFormat {
 
 /// As OpenAI lists it.
 Json describe_tool(const Tool& tool);
+/// An OptionError if they are not JSON.
+Json arguments_of(const ToolCall& call);
 
 /// For a model whose template has no tools: the same conversation, with the tools, calls and results as plain text.
 std::vector<Message> with_tools_in_text(const std::vector<Message>& messages, const std::vector<Tool>& tools);

@@ -16,6 +16,7 @@ namespace {
 
 using testing::SeededDecoder;
 
+constexpr int kWidth = 64;
 const std::string kFull = "full_attention";
 const std::string kSliding = "sliding_attention";
 
@@ -39,6 +40,14 @@ Request endless(std::vector<int> prompt, int tokens) {
           {.max_tokens = tokens, .temperature = 1, .top_p = 1, .logit_bias = {{256, -100}}, .seed = 1, .logprobs = 0}};
 }
 
+ImageSpan random_image(int first, int size, unsigned char seed) {
+  std::mt19937 random(seed);
+  return {first,
+          first + size,
+          {seed},
+          std::make_shared<std::vector<float>>(testing::random_matrix(size, kWidth, random).values)};
+}
+
 /// The largest difference of the reported log-probabilities from those of plain attention over the whole text.
 double error_against_unpaged(const SeededDecoder& decoder, const Request& request, const Reply& reply) {
   std::vector<int> tokens = request.prompt;
@@ -52,7 +61,20 @@ double error_against_unpaged(const SeededDecoder& decoder, const Request& reques
       cpu::load({{models::build_decoder(decoder.checkpoint)}}, {.precision = Precision::f32, .threads = 2});
   const auto runner = program->create_runner(0);
   const graph::Sequence whole{.rows = static_cast<int>(tokens.size())};
-  const graph::Output logits = runner->run({.sequences = {&whole, 1}, .tokens = tokens, .selected_rows = rows})[0];
+  std::vector<const float*> embeddings(tokens.size());
+  std::vector<std::int64_t> types(tokens.size());
+  for (const ImageSpan& image : request.images) {
+    for (int at = image.first; at < image.end; ++at) {
+      embeddings[at] = &image.embeddings->at((at - image.first) * kWidth);
+      types[at] = 1;
+    }
+  }
+  const Tensor ids{ElementType::i64, {1, whole.rows}, std::as_bytes(std::span(types))};
+  const graph::Output logits = runner->run({.sequences = {&whole, 1},
+                                            .tokens = tokens,
+                                            .embeddings = embeddings,
+                                            .token_type_ids = &ids,
+                                            .selected_rows = rows})[0];
   double worst = 0;
   for (int row = 0; row < std::ssize(rows); ++row) {
     const double expected =
@@ -62,13 +84,32 @@ double error_against_unpaged(const SeededDecoder& decoder, const Request& reques
   return worst;
 }
 
-TEST(TextEngineTest, PagedEqualsUnpagedUnderAnyChunksNeighboursHitsAndPreemptions) {
+int between(int least, int most) { return *rc::gen::resize(100, rc::gen::inRange(least, most + 1)); }
+
+SeededDecoder any_stack() {
   const std::vector<std::vector<std::string>> stacks = {
       {kFull, kFull}, {kSliding, kSliding}, {kSliding, kFull}, {kFull, kSliding}};
-  const auto between = [](int least, int most) { return *rc::gen::resize(100, rc::gen::inRange(least, most + 1)); };
+  return SeededDecoder(*rc::gen::elementOf(stacks), between(1, 150));
+}
+
+Budget any_budget() { return {between(1, 4), between(1, 300), between(1, 100)}; }
+
+void check_together(const SeededDecoder& decoder, Engine& engine, const std::vector<Request>& requests) {
+  std::vector<std::future<Reply>> replies;
+  replies.reserve(requests.size());
+  for (const Request& request : requests)
+    replies.push_back(std::async(std::launch::async, [&] { return engine.generate(request); }));
+  for (std::size_t at = 0; at < requests.size(); ++at) {
+    const Reply reply = replies[at].get();
+    RC_ASSERT(reply.reply_tokens == requests[at].options.max_tokens);
+    RC_ASSERT(error_against_unpaged(decoder, requests[at], reply) < 1e-3);
+  }
+}
+
+TEST(TextEngineTest, PagedEqualsUnpagedUnderAnyChunksNeighboursHitsAndPreemptions) {
   EXPECT_TRUE(rc::check([&] {
-    const SeededDecoder decoder(*rc::gen::elementOf(stacks), between(1, 150));
-    Engine engine(load(decoder, between(512, 900)), {between(1, 4), between(1, 300), between(1, 100)});
+    const SeededDecoder decoder = any_stack();
+    Engine engine(load(decoder, between(512, 900)), any_budget());
     std::vector<Request> requests;
     for (int count = between(1, 3); count > 0; --count) {
       std::vector<int> prompt = random_tokens(between(0, 200), 0);
@@ -76,14 +117,26 @@ TEST(TextEngineTest, PagedEqualsUnpagedUnderAnyChunksNeighboursHitsAndPreemption
       requests.push_back(endless(prompt, between(1, 70)));
       if (between(0, 3) == 0) requests.back().first_scored = between(1, static_cast<int>(prompt.size()) - 1);
     }
-    std::vector<std::future<Reply>> replies;
-    replies.reserve(requests.size());
-    for (const Request& request : requests)
-      replies.push_back(std::async(std::launch::async, [&] { return engine.generate(request); }));
-    for (std::size_t at = 0; at < requests.size(); ++at) {
-      const Reply reply = replies[at].get();
-      RC_ASSERT(reply.reply_tokens == requests[at].options.max_tokens);
-      RC_ASSERT(error_against_unpaged(decoder, requests[at], reply) < 1e-3);
+    check_together(decoder, engine, requests);
+  }));
+}
+
+TEST(TextEngineTest, PagedEqualsUnpagedWithImagesToo) {
+  EXPECT_TRUE(rc::check([&] {
+    SeededDecoder decoder = any_stack();
+    decoder.checkpoint.config.bidirectional_groups = between(0, 3) > 0;
+    Engine engine(load(decoder, between(512, 900)), any_budget());
+    const int first = between(0, 80);
+    const int size = between(1, 100);
+    const int second = first + size + between(1, 5);
+    for (int round = 0; round < 2; ++round) {
+      std::vector<Request> requests;
+      for (int count = between(1, 2); count > 0; --count) {
+        Request& request = requests.emplace_back(endless(random_tokens(second + size, 0), between(1, 10)));
+        std::ranges::copy(random_tokens(between(0, 70), between(1, 2)), std::back_inserter(request.prompt));
+        request.images = {random_image(first, size, between(0, 3) == 0), random_image(second, size, between(0, 1))};
+      }
+      check_together(decoder, engine, requests);
     }
   }));
 }

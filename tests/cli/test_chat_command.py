@@ -7,6 +7,8 @@ import subprocess
 
 import pytest
 
+from support.pictures import CAT
+
 FLAGS = ("chat", "-m", "smollm2-135m", "--temperature", "0", "-n", "30")
 QUESTION = "What is the capital of France?"
 
@@ -43,6 +45,20 @@ def test_wrong_usage(hearth, flags, cause):
     assert result.returncode == 2 and cause in result.stderr
 
 
+def test_an_image_is_asked_about(hearth):
+    result = hearth(
+        "chat", "--temperature", 0, "-n", 12, "--image-detail", "low", "--image", CAT, "What animal is this?"
+    )
+    assert "cat" in result.stdout.lower(), result.stderr
+
+
+def test_an_image_that_cannot_be_used(hearth, kitchen):
+    result = hearth("chat", "--image", kitchen, "Who is there?")
+    assert result.returncode == 1 and "kitchen.flac: is not a JPEG, PNG or WebP image" in result.stderr
+    result = hearth(*FLAGS, "--image", CAT, "Who is there?")
+    assert result.returncode == 2 and "takes only text" in result.stderr
+
+
 def test_a_model_of_the_other_kind(hearth, kitchen):
-    assert "model_type 'whisper'" in hearth("chat", "-m", "tiny", "Hi").stderr
+    assert "architecture is 'whisper'" in hearth("chat", "-m", "tiny", "Hi").stderr
     assert "llama" in hearth("transcribe", "-m", "smollm2-135m", kitchen).stderr

@@ -9,12 +9,13 @@
 #include "hearth/error.h"
 #include "kernels/instruction_set.h"
 #include "support/matrix_rows.h"
-#include "support/plain_math.h"
+#include "support/plain_sparse.h"
 
 namespace hearth::kernels {
 namespace {
 
 using testing::Matrix;
+using testing::PlainHead;
 using testing::random_matrix;
 using testing::relative_error;
 
@@ -265,6 +266,33 @@ TEST_P(KernelsTest, LayerNormMatchesThePlainOneFarFromZero) {
   EXPECT_LT(relative_error(result, expected), 1e-5);
 }
 
+TEST_P(KernelsTest, LayerNormLeavesThePaddingOut) {
+  Matrix values{1, kTile};
+  values[0][0] = 5;
+  values[0][1] = 3;
+  Matrix affine{2, kTile};
+  affine[0][0] = affine[0][1] = 1;
+  kernels_.layer_norm({rows_of(values), 1, 2, affine[0], affine[1], 1e-9F, {rows_of(values)}});
+  EXPECT_NEAR(values[0][0], 1, 1e-4);
+  EXPECT_EQ(values[0][2], 0);
+}
+
+TEST_P(KernelsTest, AHeadOfTwoTilesMatchesThePlainOne) {
+  constexpr int kLength = 100;
+  PlainHead head{random_matrix(kTile, 2 * kTile, random_), random_matrix(kLength, 2 * kTile, random_),
+                 random_matrix(kLength, 2 * kTile, random_), 0.125};
+  const std::array parts = {room_for_head(kLength), room_for_head(kLength)};
+  for (const int part : {0, 1}) {
+    kernels_.pack_head_as_spans(
+        {rows_of(head.keys).from(0, part * kTile), rows_of(head.values).from(0, part * kTile), kLength},
+        parts.at(part));
+  }
+  Matrix result{kTile, 2 * kTile};
+  kernels_.attend(rows_of(head.queries), kTile, parts, allocate(kernels_.attend_scratch_bytes(kLength)),
+                  {rows_of(result)});
+  EXPECT_LT(relative_error(result, head.attend([](int, int) { return true; })), 2 * tolerance());
+}
+
 TEST_P(KernelsTest, AllThreeAttentionsMatchThePlainOne) {
   for (const int length : {1, 5, 63, 64, 65, 200, 1500}) {
     for (const float sharpness : {0.3F, 2.F}) {
@@ -279,7 +307,7 @@ TEST_P(KernelsTest, AllThreeAttentionsMatchThePlainOne) {
 
       Matrix many{count, kTile};
       kernels_.pack_head_as_spans(head, packed);
-      kernels_.attend(rows_of(queries), count, packed, allocate(kernels_.attend_scratch_bytes(length)),
+      kernels_.attend(rows_of(queries), count, {&packed, 1}, allocate(kernels_.attend_scratch_bytes(length)),
                       {rows_of(many)});
       EXPECT_LT(relative_error(many, expected), 2 * tolerance());
 

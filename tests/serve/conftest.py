@@ -31,6 +31,14 @@ def chat_server(hearth_binary, private_settings):
         yield running
 
 
+@pytest.fixture(scope="session")
+def vision_server(hearth_binary, private_settings):
+    """Crops would take a dozen times as long."""
+    flags = ["-m", "smolvlm-256m", "--image-detail", "low"]
+    with served.serve(hearth_binary, flags, private_settings) as running:
+        yield running
+
+
 @pytest.fixture
 def start(hearth_binary, private_settings, tmp_path):
     """Starts a server of the test's own."""

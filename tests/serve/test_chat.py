@@ -165,7 +165,7 @@ def test_a_prompt_that_is_too_long(chat, stream):
         ({"messages": []}, "messages"),
         ({"messages": "Hi"}, "list of objects"),
         ({"messages": [{"role": "pirate", "content": "Hi"}]}, "pirate"),
-        ({"messages": [{"role": "user", "content": [{"type": "image_url"}]}]}, "only text"),
+        ({"messages": [{"role": "user", "content": [{"type": "input_audio"}]}]}, "only text"),
         ({"messages": [{"role": "assistant", "tool_calls": [{"function": {"name": "a", "arguments": "{"}}]}]}, "JSON"),
         ({"temperature": -1}, "temperature"),
         ({"logit_bias": {"999999": 1}}, "biased token"),

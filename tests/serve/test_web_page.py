@@ -10,6 +10,7 @@ from selenium.webdriver.common.keys import Keys
 
 from recordings import write_wav
 from served import wait_for
+from support.pictures import CAT, in_base64
 
 
 def programs(*names):
@@ -133,6 +134,29 @@ def test_chat_by_keyboard(page, chat_server):
     assert page[".user"].text.startswith("<b>What") and page[".assistant"].text
     page["#chat-clear"].click()
     assert page["#messages"].text == ""
+
+
+DROP = """
+const [content, name] = arguments;
+const dataTransfer = new DataTransfer();
+dataTransfer.items.add(new File([Uint8Array.from(atob(content), (c) => c.charCodeAt(0))], name, { type: "image/png" }));
+document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+"""
+
+
+def test_a_dropped_image_goes_with_the_next_question(page, vision_server):
+    page.open(vision_server)
+    page.browser.execute_script(DROP, in_base64(b"Not a picture."), "notes.png")
+    page["#pictures img"]
+    page["#question"].send_keys("What animal is this?", Keys.ENTER)
+    page.await_text("#chat-error", "not a JPEG, PNG or WebP")
+    page["#pictures button"].click()
+
+    page.browser.execute_script(DROP, in_base64(CAT.read_bytes()), "cat.png")
+    wait_for(lambda: page["#pictures img"].get_property("naturalWidth") == 451, 30)
+    page["#question"].send_keys(Keys.ENTER)
+    page.await_text("#chat-status", "First word after")
+    assert page[".user img"].get_attribute("alt") == "cat.png" and page[".assistant"].text
 
 
 def test_the_page_asks_for_the_key(page, start):

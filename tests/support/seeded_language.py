@@ -62,13 +62,18 @@ def seeded_model(kind, **settings):
     model = transformers.AutoModelForCausalLM.from_config(
         transformers.AutoConfig.for_model(kind, **sizes | ids | settings)
     )
+    return with_seeded_weights(model)
+
+
+def with_seeded_weights(model):
     generator = torch.Generator().manual_seed(1)
     for name, parameter in model.named_parameters():
         noise = torch.randn(parameter.shape, generator=generator)
         if parameter.ndim == 1:
-            parameter.data = 0.2 * noise + ("norm" in name and not kind.startswith("gemma"))
+            owner = model.get_submodule(name.rpartition(".")[0])
+            parameter.data = 0.2 * noise + ("norm" in name and "Gemma" not in type(owner).__name__)
         else:
-            parameter.data = noise / parameter.shape[1] ** 0.5
+            parameter.data = noise / parameter[0].numel() ** 0.5
     return model.eval()
 
 

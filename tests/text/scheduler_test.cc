@@ -42,6 +42,35 @@ TEST(SchedulerTest, SparseChunksEndOnBlocksEvenPastTheBudget) {
   for (const int expected : {192, 192, 192, 192, 192, 40}) EXPECT_EQ(step(scheduler)[&sequence], expected);
 }
 
+TEST(SchedulerTest, AChunkEndsBeforeAnImageOrTakesItWhole) {
+  Scheduler scheduler(100, {.alone = 128});
+  Sequence sequence = sequence_of(700, 1);
+  sequence.images = {{10, 266}, {270, 526}};
+  scheduler.add(sequence);
+  for (const int expected : {10, 256, 4, 256, 114, 60}) EXPECT_EQ(step(scheduler)[&sequence], expected);
+}
+
+TEST(SchedulerTest, AHitEndsAfterAnImageOrBeforeItAndNeedsTheSameImage) {
+  std::vector<std::pair<int, int>> copies;
+  Scheduler scheduler(100, {}, [&](int from, int to) { copies.emplace_back(from, to); });
+  const auto cached = [&](unsigned char first_image, unsigned char second_image, int question) {
+    Sequence sequence = sequence_of(400, 1);
+    sequence.images = {{70, 200, {first_image}}, {204, 330, {second_image}}};
+    sequence.tokens[330] = question;
+    scheduler.add(sequence);
+    step(scheduler);
+    scheduler.remove(sequence);
+    return *sequence.cached;
+  };
+  EXPECT_EQ(cached(1, 2, 1), 0);
+  EXPECT_EQ(cached(1, 2, 1), 384);
+  EXPECT_TRUE(copies.empty());
+  EXPECT_EQ(cached(1, 2, 2), 330);
+  EXPECT_EQ(copies.at(0).first, 5);
+  EXPECT_EQ(cached(1, 3, 1), 200);
+  EXPECT_EQ(cached(3, 2, 1), 64);
+}
+
 TEST(SchedulerTest, TheYoungestGivesWayWhenPagesRunOut) {
   Scheduler scheduler(3, {});
   Sequence older = sequence_of(128, 1);

@@ -51,27 +51,31 @@ kernels::Head head_of(const Activations& keys, const Activations& values, const 
 
 }  // namespace
 
-void run(const graph::Attention& /*operation*/, const Step& step) {
+void run(const graph::Attention& operation, const Step& step) {
   Workshop& shop = step.shop;
-  const int heads = step.output.tiles();
+  const int parts = step.output.tiles();
+  const std::size_t parts_per_head = operation.head_size / kTile;
   for (const BatchLayout::Run& sequence : step.output.layout->sequences()) {
     const int tiles = ceil_div(sequence.rows, kTile);
     const std::size_t key_bytes = shop.kernels.span_bytes() * tiles * kTile;
-    shop.shared_scratch.reserve(heads * packed_head_bytes(key_bytes));
-    const auto packed = [&](int head) {
-      return packed_head_at(shop.shared_scratch.data() + head * packed_head_bytes(key_bytes), key_bytes, sequence.rows,
+    shop.shared_scratch.reserve(parts * packed_head_bytes(key_bytes));
+    const auto packed = [&](int part) {
+      return packed_head_at(shop.shared_scratch.data() + part * packed_head_bytes(key_bytes), key_bytes, sequence.rows,
                             sequence.log_counts);
     };
-    shop.pool.for_each(heads, [&](int head, int /*worker*/) {
-      shop.kernels.pack_head_as_spans(head_of(*step.inputs[1], *step.inputs[2], sequence, head), packed(head));
+    shop.pool.for_each(parts, [&](int part, int /*worker*/) {
+      shop.kernels.pack_head_as_spans(head_of(*step.inputs[1], *step.inputs[2], sequence, part), packed(part));
     });
-    shop.pool.for_each(heads * tiles, [&](int task, int worker) {
-      const int head = task / tiles;
+    shop.pool.for_each(parts / parts_per_head * tiles, [&](int task, int worker) {
+      const int column = task / tiles * operation.head_size;
+      std::array<kernels::PackedHead, kernels::kMaxHeadTiles> head;
+      for (std::size_t part = 0; part < parts_per_head; ++part) head.at(part) = packed(column / kTile + part);
       const int done = task % tiles * kTile;
       const int row = sequence.first + done;
-      shop.kernels.attend(step.inputs[0]->floats.from(row, head * kTile), std::min(kTile, sequence.rows - done),
-                          packed(head), shop.scratch(worker, shop.kernels.attend_scratch_bytes(sequence.rows)),
-                          step.output.from(row, head * kTile));
+      shop.kernels.attend(step.inputs[0]->floats.from(row, column), std::min(kTile, sequence.rows - done),
+                          {head.data(), parts_per_head},
+                          shop.scratch(worker, shop.kernels.attend_scratch_bytes(sequence.rows)),
+                          step.output.from(row, column));
     });
   }
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 #include "base/arithmetic.h"
 #include "base/mapping.h"
 #include "graph/program.h"
@@ -47,6 +49,11 @@ class Context final : public graph::Context {
 
   std::byte* cache(int layer, int head, int slot = 0) const {
     return cache_.data() + entry_bytes_ * ((layer * shape_.heads + head) * shape_.cache_slots + slot);
+  }
+
+  void copy_page(int from, int to) override {
+    std::memmove(paged_head(0, 0, {&to, 1}).page(0), paged_head(0, 0, {&from, 1}).page(0),
+                 paged_head(0, 0, {}).page_stride);
   }
 
   /// A page holds all layers, so that the pool takes memory from its start on.

@@ -75,8 +75,17 @@ class Layer {
     return sequence.run.context->paged_head(operation_.heads.layer, key_head, sequence.given.pages);
   }
 
-  KeyRange visible_from(int position) const {
-    return {operation_.window > 0 ? std::max(0, position - operation_.window + 1) : 0, position + 1};
+  /// Without bidirectional groups, each row is one by itself.
+  graph::TokenGroup group_of(int row) const {
+    const int position = layout_[row].position;
+    return operation_.groups == graph::GroupMask::causal ? graph::TokenGroup{position, position + 1}
+                                                         : shop_.groups[row];
+  }
+
+  KeyRange visible_from(int row) const {
+    const int first = operation_.window > 0 ? std::max(0, layout_[row].position - operation_.window + 1) : 0;
+    const graph::TokenGroup group = group_of(row);
+    return {operation_.groups == graph::GroupMask::bidirectional ? std::min(first, group.first) : first, group.end};
   }
 
   void store(const Sequence& sequence) {
@@ -126,9 +135,10 @@ class Layer {
     return estimates;
   }
 
-  /// The pages that XAttention keeps for one page of queries. `mass` and `room` have a place for each page up to it.
-  static std::span<int> sparse_pages(const graph::SparsePrefill& sparse, const Estimates& estimates, int head, int page,
-                                     float* mass, std::span<int> room) {
+  /// The pages that XAttention keeps for one page of queries. `mass` and `room` have a place for each page it sees.
+  std::span<int> sparse_pages(const Sequence& sequence, const Estimates& estimates, int head, int page, float* mass,
+                              std::span<int> room) const {
+    const graph::SparsePrefill& sparse = sequence.given.sparse;
     const int pages_per_block = sparse.block_size / kTile;
     const int groups_per_block = sparse.block_size / sparse.stride;
     const int blocks = page / pages_per_block + 1;
@@ -138,11 +148,16 @@ class Layer {
       const kernels::Rows shares = estimates.of(head, group / kTile);
       for (int block = 0; block < blocks; ++block) mass[block] += shares[block][group % kTile];
     }
-    const std::span<const int> kept = choose_blocks({mass, static_cast<std::size_t>(blocks)}, sparse.threshold, room);
+    // The estimate is causal, so all blocks of a group that these queries touch are kept without asking it.
+    const int forced = blocks - group_of(sequence.row_of((blocks - 1) * sparse.block_size)).first / sparse.block_size;
+    const std::span<const int> kept =
+        choose_blocks({mass, static_cast<std::size_t>(blocks)}, sparse.threshold, room, forced);
     // From the back, since the blocks lie at the start of the same room.
-    const int count = (static_cast<int>(kept.size()) - 1) * pages_per_block + page % pages_per_block + 1;
-    for (int at = count - 1; at >= 0; --at)
-      room[at] = kept[at / pages_per_block] * pages_per_block + at % pages_per_block;
+    const int count = static_cast<int>(room.size() - (blocks - kept.size()) * pages_per_block);
+    for (int at = count - 1; at >= 0; --at) {
+      const int block = std::min<int>(at / pages_per_block, kept.size() - 1);
+      room[at] = at + (kept[block] - block) * pages_per_block;
+    }
     return room.first(count);
   }
 
@@ -154,26 +169,28 @@ class Layer {
       const int head = task / new_pages;
       const int page = sequence.first_page() + new_pages - 1 - task % new_pages;
       const auto [first, end] = sequence.new_positions_in(page);
-      std::array<KeyRange, kTile> visible;
-      for (int position = first; position < end; ++position) visible[position - first] = visible_from(position);
+      const int row = sequence.row_of(first);
+      std::array<KeyRange, kTile> ranges;
+      const std::span visible = std::span(ranges).first(end - first);
+      for (int at = 0; at < end - first; ++at) visible[at] = visible_from(row + at);
 
-      auto* result = shop_.scratch<float>(worker, kTile * size_ + 2 * (page + 1));
+      const int first_seen = visible.front().first / kTile;
+      const int seen = ceil_div(visible.back().end, kTile) - first_seen;
+      auto* result = shop_.scratch<float>(worker, kTile * size_ + 2 * seen);
       float* mass = result + kTile * size_;
-      const int first_seen = visible[0].first / kTile;
-      std::span pages(reinterpret_cast<int*>(mass + page + 1), page + 1 - first_seen);
+      std::span pages(reinterpret_cast<int*>(mass + seen), seen);
       if (first >= estimates.positions.first && first < estimates.positions.end) {
-        pages = sparse_pages(sequence.given.sparse, estimates, head, page, mass, pages);
+        pages = sparse_pages(sequence, estimates, head, page, mass, pages);
       } else {
         std::iota(pages.begin(), pages.end(), first_seen);
       }
       if (graph::PageReads* reads = sequence.given.reads) {
-        reads->visible += page + 1 - first_seen;
+        reads->visible += seen;
         reads->read += std::ssize(pages);
       }
 
-      const int row = sequence.row_of(first);
       shop_.paged.attend_tile({step_.inputs[0]->floats.from(row, head * size_),
-                               std::span(visible).first(end - first),
+                               visible,
                                operation_.heads.scale,
                                cache(sequence, head / group_),
                                pages,
@@ -194,7 +211,7 @@ class Layer {
   int parts_for(std::span<const int> rows) const {
     int longest = 0;
     for (const int row : rows) {
-      const auto [first, end] = visible_from(layout_[row].position);
+      const auto [first, end] = visible_from(row);
       longest = std::max(longest, end - first);
     }
     return std::clamp(longest / kTile / kLeastPagesPerPart, 1, shop_.pool.size());
@@ -211,8 +228,8 @@ class Layer {
     shop_.pool.for_each(static_cast<int>(rows.size()) * parts * key_heads_, [&](int task, int /*worker*/) {
       const int result = task / key_heads_;
       const int row = rows[result / parts];
-      const auto [index, position] = layout_[row];
-      const KeyRange visible = share_of(visible_from(position), result % parts, parts);
+      const int index = layout_[row].sequence;
+      const KeyRange visible = share_of(visible_from(row), result % parts, parts);
       if (visible.first >= visible.end) return;
       const int key_head = task % key_heads_;
       for (int head = key_head * group_; head < (key_head + 1) * group_; head += kernels::kMaxRowHeads) {
@@ -229,7 +246,7 @@ class Layer {
     for (int at = 0; at < std::ssize(rows); ++at) {
       float* merged = results[at * parts];
       for (int part = 1; part < parts; ++part) {
-        const auto [first, end] = share_of(visible_from(layout_[rows[at]].position), part, parts);
+        const auto [first, end] = share_of(visible_from(rows[at]), part, parts);
         if (first < end) merge(results[at * parts + part], merged);
       }
       shop_.kernels.elementwise({merged}, 1, width, kernels::Activation::none, {}, step_.output.from(rows[at]));

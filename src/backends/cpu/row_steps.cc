@@ -50,6 +50,10 @@ void run(const graph::Features& /*operation*/, const Step& step) {
 void run(const graph::Embed& operation, const Step& step) {
   const std::byte* table = step.shop.weights.blocks(operation.table);
   gather_rows(step, [&](int row, float* values) {
+    if (const auto given = step.batch.embeddings; !given.empty() && given[row] != nullptr) {
+      std::copy_n(given[row], step.output.width, values);
+      return;
+    }
     const int token = step.batch.tokens[row];
     if (token < 0 || token >= operation.table->rows) fail<std::out_of_range>("there is no token {}", token);
     step.shop.kernels.unpack_weights(table, step.output.tiles(), token, values);
@@ -121,6 +125,19 @@ void run(const graph::Unfold& operation, const Step& step) {
       const int at = position * operation.stride + tap - 1;
       if (at >= 0 && at < source.rows)
         std::copy_n(input.floats[source.first + at], input.width, values + tap * input.width);
+    }
+  });
+}
+
+void run(const graph::MergeRows& operation, const Step& step) {
+  const Activations& input = *step.inputs[0];
+  if (input.rows != step.output.rows * operation.count) fail<std::invalid_argument>("rows are left over in a merge");
+  const float share = operation.averages ? 1 / static_cast<float>(operation.count) : 1;
+  gather_rows(step, [&](int row, float* values) {
+    for (int part = 0; part < operation.count; ++part) {
+      const float* from = input.floats[row * operation.count + part];
+      float* to = operation.averages ? values : values + part * input.width;
+      for (int at = 0; at < input.width; ++at) to[at] += share * from[at];
     }
   });
 }

@@ -26,6 +26,7 @@ class Runner final : public graph::Runner {
 
   std::span<const graph::Output> run(const graph::Batch& batch) override {
     for (auto& [stride, layout] : layouts_) layout.assign(batch.sequences, stride);
+    graph::find_token_groups(batch, shop_.groups);
     for (Value value = 0; value < graph_.size(); ++value) {
       if (batch.checkpoint) batch.checkpoint();
       place(value, batch);

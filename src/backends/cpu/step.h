@@ -7,7 +7,7 @@
 #include "backends/cpu/buffer.h"
 #include "backends/cpu/weight_store.h"
 #include "base/thread_pool.h"
-#include "graph/program.h"
+#include "graph/token_groups.h"
 #include "kernels/kernels.h"
 
 namespace hearth::cpu {
@@ -22,6 +22,8 @@ struct Workshop {
   /// For the length of one step.
   Buffer shared_scratch;
   std::vector<int> row_list;
+  /// Each row's, in this run.
+  std::vector<graph::TokenGroup> groups;
   std::vector<Buffer> worker_scratch = std::vector<Buffer>(pool.size());
 
   template <typename T = std::byte>
@@ -61,6 +63,7 @@ void run(const graph::AddPositions& operation, const Step& step);
 void run(const graph::Angles& operation, const Step& step);
 void run(const graph::Rotate& operation, const Step& step);
 void run(const graph::Unfold& operation, const Step& step);
+void run(const graph::MergeRows& operation, const Step& step);
 void run(const graph::SelectRows& operation, const Step& step);
 void run(const graph::Substitute& operation, const Step& step);
 void run(const graph::LayerNorm& operation, const Step& step);

@@ -61,6 +61,13 @@ LanguageCheckpoint open_language_checkpoint(const std::filesystem::path& path) t
   fail("{}: a setting is missing or of the wrong type: {}", path.string(), error.what());
 }
 
+void check_family(const std::string& family, const std::string& file) {
+  if (family != "llama" && family != "qwen2" && family != "qwen3" && family != "gemma3") {
+    fail("{}: its architecture is '{}', and Hearth's language models are llama, qwen2, qwen3, gemma3 and idefics3",
+         file, family);
+  }
+}
+
 std::vector<std::string> mostly_sliding(int layers, int period) {
   std::vector<std::string> masks;
   for (int layer = 1; layer <= layers; ++layer) {

@@ -8,6 +8,7 @@
 
 #include "base/tensor.h"
 #include "formats/language/text_tokenizer.h"
+#include "formats/language/vision_config.h"
 
 namespace hearth::formats {
 
@@ -33,6 +34,8 @@ struct LanguageConfig {
   /// Each layer's kind, in transformers' words.
   std::vector<std::string> masks;
   int window = 0;
+  /// The tokens of one image see each other in both directions.
+  bool bidirectional_groups = false;
   Rope rope;
   /// For the layers with a window.
   Rope local_rope;
@@ -61,13 +64,16 @@ struct LanguageConventions {
   std::string end_text;
   std::vector<int> end_tokens;
   SamplingAdvice sampling;
+  /// The template takes even plain text only as a list of parts.
+  bool template_needs_parts = false;
 };
 
 struct LanguageCheckpoint {
   std::filesystem::path path;
   LanguageConfig config;
   LanguageConventions conventions;
-  /// By transformers' names less the "model." in front, as in "layers.0.mlp.up_proj.weight".
+  std::optional<VisionConfig> vision;
+  /// By transformers' names less "model." and the like, as in "layers.0.mlp.up_proj.weight".
   std::map<std::string, Tensor> tensors;
   /// The files that the weights' values depend on.
   std::vector<std::filesystem::path> sources;
@@ -77,6 +83,8 @@ constexpr int kMostLayers = 1024;
 
 /// Opens a Hugging Face folder or a GGUF file. Reads no weights yet.
 LanguageCheckpoint open_language_checkpoint(const std::filesystem::path& path);
+
+void check_family(const std::string& family, const std::string& file);
 
 /// Gemma 3's layers: each `period`th sees everything, and the others a window.
 std::vector<std::string> mostly_sliding(int layers, int period);

@@ -75,9 +75,7 @@ LanguageConventions read_conventions(const json& metadata, const std::string& fi
 
 LanguageConfig read_config(const Gguf& gguf, const std::string& file) {
   LanguageConfig config{.family = gguf.metadata.at("general.architecture")};
-  if (config.family != "llama" && config.family != "qwen2" && config.family != "qwen3" && !config.is_gemma()) {
-    fail("{}: its architecture is '{}', and Hearth's are llama, qwen2, qwen3 and gemma3", file, config.family);
-  }
+  check_family(config.family, file);
   const auto setting = [&](const char* name, auto fallback) {
     return gguf.metadata.value(config.family + '.' + name, fallback);
   };

@@ -15,11 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-template <typename Value>
-Value value_or(const json& object, std::string_view key, const Value& fallback) {
-  return member(object, key).is_null() ? fallback : member(object, key).get<Value>();
-}
-
 /// Llama 3 slows the low frequencies by the factor, keeps the high ones, and blends those between.
 std::vector<float> llama3_divisors(const json& settings, float base, int head_size) {
   const double factor = settings.at("factor");
@@ -76,18 +71,17 @@ void read_masks(const json& settings, LanguageConfig& config) {
 LanguageConfig read_config(const fs::path& path) {
   const json whole = read_json_object(path);
   const auto type = value_or<std::string>(whole, "model_type", "");
-  LanguageConfig config{.family = type == "gemma3_text" ? "gemma3" : type};
-  if (type != "llama" && type != "qwen2" && type != "qwen3" && !config.is_gemma()) {
-    fail("{}: has model_type '{}', and Hearth's language models are llama, qwen2, qwen3 and gemma3", path.string(),
-         type);
-  }
+  const json& settings = type == "gemma3" || type == "idefics3" ? whole.at("text_config") : whole;
+  LanguageConfig config{.family = type == "gemma3_text" ? "gemma3"
+                                  : type == "idefics3"  ? value_or<std::string>(settings, "model_type", "llama")
+                                                        : type};
+  check_family(config.family, path);
   const bool gemma = config.is_gemma();
-  // Gemma's files leave out what equals transformers' defaults.
-  const json& settings = type == "gemma3" ? whole.at("text_config") : whole;
+  // A text_config leaves out what equals transformers' defaults.
   config.vocabulary_size = value_or(settings, "vocab_size", 262208);
   config.width = settings.at("hidden_size");
   config.feed_forward_width = settings.at("intermediate_size");
-  config.heads = value_or(settings, "num_attention_heads", gemma ? 8 : 0);
+  config.heads = value_or(settings, "num_attention_heads", gemma ? 8 : 32);
   config.key_heads = value_or(settings, "num_key_value_heads", gemma ? 4 : config.heads);
   config.head_size = value_or(settings, "head_dim",
                               gemma             ? 256
@@ -97,6 +91,7 @@ LanguageConfig read_config(const fs::path& path) {
   config.epsilon = value_or(settings, "rms_norm_eps", 1e-6F);
   config.attention_scale = 1 / std::sqrt(gemma ? value_or(settings, "query_pre_attn_scalar", 256.F) : config.head_size);
   config.gain_offset = gemma ? 1 : 0;
+  config.bidirectional_groups = type == "gemma3";
   read_masks(settings, config);
   read_positions(settings, config, path);
 
@@ -112,8 +107,6 @@ LanguageConfig read_config(const fs::path& path) {
   return config;
 }
 
-json read_if_present(const fs::path& path) { return is_present(path) ? read_json_object(path) : json::object(); }
-
 std::string token_text(const json& value) {
   return value.is_string() ? value.get<std::string>() : value_or<std::string>(value, "content", "");
 }
@@ -126,12 +119,12 @@ std::string read_chat_template(const fs::path& folder, const json& settings) {
   for (const json& named : given) {
     if (named.at("name") == "default") return named.at("template");
   }
-  return value_or<std::string>(read_if_present(folder / "chat_template.json"), "chat_template", "");
+  return value_or<std::string>(read_json_object_if_present(folder / "chat_template.json"), "chat_template", "");
 }
 
 LanguageConventions read_conventions(const fs::path& folder) {
-  const json settings = read_if_present(folder / "tokenizer_config.json");
-  const json generation = read_if_present(folder / "generation_config.json");
+  const json settings = read_json_object_if_present(folder / "tokenizer_config.json");
+  const json generation = read_json_object_if_present(folder / "generation_config.json");
   LanguageConventions conventions{std::make_shared<TextTokenizer>(read_tokenizer_json(folder / "tokenizer.json")),
                                   read_chat_template(folder, settings), token_text(member(settings, "bos_token")),
                                   token_text(member(settings, "eos_token"))};
@@ -147,7 +140,8 @@ LanguageConventions read_conventions(const fs::path& folder) {
 }
 
 std::string short_name(std::string name) {
-  for (const std::string_view prefix : {"model.", "language_model.", "model."}) {
+  for (const std::string_view prefix :
+       {"model.", "language_model.", "model.", "text_model.", "vision_tower.", "vision_model."}) {
     if (name.starts_with(prefix)) name.erase(0, prefix.size());
   }
   return name;
@@ -162,6 +156,8 @@ LanguageCheckpoint open_huggingface_model(const fs::path& folder, const fs::path
   checkpoint.sources = std::move(opened.files);
   checkpoint.sources.push_back(folder / "config.json");
   checkpoint.conventions = read_conventions(folder);
+  checkpoint.vision = read_vision_config(folder, *checkpoint.conventions.tokenizer);
+  checkpoint.conventions.template_needs_parts = checkpoint.vision && !checkpoint.vision->is_gemma;
   return checkpoint;
 }
 

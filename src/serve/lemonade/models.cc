@@ -40,6 +40,7 @@ Json describe(const Model& model) {
       {"suggested", model.id && hub::display_name(*model.id) != model.id->text()},
       {"labels", model.kind() == hub::ModelKind::speech ? Json::array({"transcription", "realtime-transcription"})
                                                         : Json::array({"tool-calling"})}};
+  if (model.sees_images()) entry["labels"].push_back("vision");
   if (size) entry["size"] = std::round(static_cast<double>(*size) / 1e6) / 1000;
   return entry;
 }

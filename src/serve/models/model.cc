@@ -7,6 +7,15 @@
 #include "serve/telemetry.h"
 
 namespace hearth::serve {
+namespace {
+
+/// Empty until it has been downloaded.
+std::filesystem::path path_on_disk(const Model& model) {
+  const auto cached = model.id ? hub::CachedRepository(model.id->repository).find(model.id->file) : std::nullopt;
+  return cached ? cached->path : model.path;
+}
+
+}  // namespace
 
 Model Model::on_hub(const hub::ModelId& id) {
   std::string name = hub::display_name(id);
@@ -19,13 +28,14 @@ Model Model::on_hub(const hub::ModelId& id) {
 }
 
 hub::ModelKind Model::kind() const {
-  const auto cached = id ? hub::CachedRepository(id->repository).find(id->file) : std::nullopt;
   const std::string text = lower_case(checkpoint());
   const bool sounds_like_speech =
       id ? text.find("whisper") != std::string::npos || text.ends_with(".bin") : !text.ends_with(".gguf");
-  return hub::model_kind(cached ? cached->path : path)
+  return hub::model_kind(path_on_disk(*this))
       .value_or(sounds_like_speech ? hub::ModelKind::speech : hub::ModelKind::language);
 }
+
+bool Model::sees_images() const { return name == hub::kUsualVisionModel || hub::sees_images(path_on_disk(*this)); }
 
 std::optional<std::uint64_t> Model::size() const {
   std::vector<std::filesystem::path> files = {path};

@@ -20,6 +20,8 @@ struct Model {
   std::string checkpoint() const { return id ? id->text() : path.string(); }
   /// By its files, or until it has been downloaded by its name.
   hub::ModelKind kind() const;
+  /// By its files. Until it has been downloaded, that is known only of the usual one.
+  bool sees_images() const;
   /// Bytes on disk. Nothing if it has yet to be downloaded.
   std::optional<std::uint64_t> size() const;
   /// Its folder or file, downloaded first if need be. A failure is a Refusal.

@@ -5,7 +5,6 @@
 #include <charconv>
 
 #include "base/atomic_file.h"
-#include "serve/settings.h"
 
 namespace hearth::serve {
 namespace {
@@ -19,8 +18,8 @@ std::uint64_t stated_length(const HttpRequest& request) {
   return length;
 }
 
-void check_text_size(std::uint64_t bytes, std::string_view what) {
-  if (bytes > kMostTextBytes) refuse({413, "too_large"}, "{} is over {} bytes", what, kMostTextBytes);
+void check_text_size(std::uint64_t bytes, std::string_view what, std::uint64_t most = kMostTextBytes) {
+  if (bytes > most) refuse({413, "too_large"}, "{} is over {} bytes", what, most);
 }
 
 void check_upload_size(std::uint64_t bytes, std::uint64_t most) {
@@ -45,11 +44,11 @@ void spool(const Write& write) try {
 
 }  // namespace
 
-Fields read_json(HttpRequest& request) {
+Fields read_json(HttpRequest& request, std::uint64_t most_bytes) {
   if (request.is_multipart) refuse({.code = "invalid_json"}, "the body must be JSON, not a multipart form");
-  check_text_size(stated_length(request), "the body");
+  check_text_size(stated_length(request), "the body", most_bytes);
   std::string body;
-  const auto append = [&](std::string_view bytes) { check_text_size((body += bytes).size(), "the body"); };
+  const auto append = [&](std::string_view bytes) { check_text_size((body += bytes).size(), "the body", most_bytes); };
   if (!request.read_body({}, append)) refuse_unread(request, "body");
   return body.empty() ? Fields() : Fields::parse(body, "the body");
 }

@@ -3,11 +3,12 @@
 #include "media/open_file.h"
 #include "serve/fields.h"
 #include "serve/net/http.h"
+#include "serve/settings.h"
 
 namespace hearth::serve {
 
 /// No body at all counts as an empty object.
-Fields read_json(HttpRequest& request);
+Fields read_json(HttpRequest& request, std::uint64_t most_bytes = kMostTextBytes);
 
 struct Form {
   Fields fields;

@@ -39,9 +39,9 @@ std::string model_or_name(const Fields& fields) {
 HttpResponse show(Core& core, HttpRequest& request) {
   const Model model = core.catalog.find(model_or_name(read_json(request)));
   if (!model.size()) refuse({404, "model_not_found"}, "the model '{}' has not been pulled", model.name);
-  return json_reply({{"details", details(model)},
-                     {"model_info", Json::object()},
-                     {"capabilities", Json::array({"completion", "tools"})}});
+  Json capabilities = Json::array({"completion", "tools"});
+  if (model.sees_images()) capabilities.push_back("vision");
+  return json_reply({{"details", details(model)}, {"model_info", Json::object()}, {"capabilities", capabilities}});
 }
 
 HttpResponse pull_tag(Core& core, HttpRequest& request) {

@@ -3,7 +3,7 @@
 #include <climits>
 
 #include "serve/generation.h"
-#include "serve/net/request_body.h"
+#include "serve/messages.h"
 #include "serve/routes.h"
 
 namespace hearth::serve {
@@ -66,21 +66,23 @@ struct LineMaker {
 };
 
 /// /api/generate's prompt as a conversation.
-std::vector<Message> single_turn(const Fields& fields) {
-  for (const char* name : {"images", "suffix", "template", "context"}) {
+std::vector<Message> single_turn(const Fields& fields, const Settings& settings) {
+  for (const char* name : {"suffix", "template", "context"}) {
     if (fields.raw(name).is_string() ? !fields.text(name)->empty() : !fields.raw(name).empty())
       refuse({400, "invalid_value", name}, "'{}' is not supported", name);
   }
-  const std::string prompt = fields.text("prompt").value_or("");
+  const Message asked{
+      .role = "user", .content = fields.text("prompt").value_or(""), .images = read_images(fields, settings)};
+  if (!asked.images.empty() && fields.flag("raw") == true)
+    refuse({400, "invalid_value", "raw"}, "a raw prompt cannot have images");
   const std::string system = fields.text("system").value_or("");
-  if (prompt.empty()) return {};
-  return system.empty() ? std::vector<Message>{{"user", prompt}}
-                        : std::vector<Message>{{"system", system}, {"user", prompt}};
+  if (asked.content.empty() && asked.images.empty()) return {};
+  return system.empty() ? std::vector{asked} : std::vector<Message>{{"system", system}, asked};
 }
 
 std::function<Reply(const ChatOptions&)> prepare(text::Engine& engine, const std::vector<Message>& messages,
                                                  const ChatOptions& options, bool raw) {
-  if (!raw) return [chat = text::Chat(engine, messages, options)](const ChatOptions& told) { return chat.run(told); };
+  if (!raw) return std::bind_front(&text::Chat::run, std::make_shared<text::Chat>(engine, messages, options));
   text::Request request =
       text::completion_request(text::prompt_tokens(engine.model().conventions, messages.back().content), options);
   engine.check(request);
@@ -90,8 +92,9 @@ std::function<Reply(const ChatOptions&)> prepare(text::Engine& engine, const std
 }
 
 HttpResponse answer(Core& core, bool is_chat, HttpRequest& request) {
-  const Fields fields = read_json(request);
-  const std::vector<Message> messages = is_chat ? read_messages(fields) : single_turn(fields);
+  const Fields fields = read_json_with_images(request);
+  const std::vector<Message> messages =
+      is_chat ? read_messages(fields, core.settings) : single_turn(fields, core.settings);
   const ChatOptions options = read_ollama_options(fields, request);
   const auto generation = std::make_shared<Generation>(core, request, fields.required_text("model"));
   const LineMaker line{fields.required_text("model"), is_chat, request.record.start};

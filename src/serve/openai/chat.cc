@@ -1,6 +1,6 @@
 // OpenAI's chat completions.
 
-#include "serve/net/request_body.h"
+#include "serve/messages.h"
 #include "serve/openai/choices.h"
 #include "serve/routes.h"
 
@@ -57,7 +57,7 @@ Json describe(const ToolCall& call) {
 
 Reply whole_choice(const text::Chat& chat, const ChatOptions& options, const ChoiceSender& send) {
   Reply reply = chat.run(options);
-  const auto& [role, content, calls, reasoning] = reply.message;
+  const auto& [role, content, calls, reasoning, images] = reply.message;
   Json message = {{"role", role}, {"content", content.empty() && !calls.empty() ? Json() : Json(content)}};
   if (!reasoning.empty()) message["reasoning_content"] = reasoning;
   for (const ToolCall& call : calls) message["tool_calls"].push_back(describe(call));
@@ -88,17 +88,17 @@ Reply streamed_choice(const text::Chat& chat, ChatOptions options, const ChoiceS
 }
 
 HttpResponse complete_chat(Core& core, HttpRequest& request) {
-  const Fields fields = read_json(request);
+  const Fields fields = read_json_with_images(request);
   if (fields.raw("messages").empty())
     refuse({400, "missing_required_parameter", "messages"}, "'messages' is missing or empty");
-  const std::vector<Message> messages = read_messages(fields);
+  const std::vector<Message> messages = read_messages(fields, core.settings);
   const ChatOptions options = read_chat_options(fields, request);
   const auto generation = std::make_shared<Generation>(core, request, fields.text("model").value_or(""));
-  const auto choose = [chat = text::Chat(generation->engine(), messages, options), options](
+  const auto choose = [chat = std::make_shared<text::Chat>(generation->engine(), messages, options), options](
                           int, auto seed, bool streamed, const ChoiceSender& send) {
     ChatOptions seeded = options;
     seeded.seed = seed;
-    return streamed ? streamed_choice(chat, seeded, send) : whole_choice(chat, seeded, send);
+    return streamed ? streamed_choice(*chat, seeded, send) : whole_choice(*chat, seeded, send);
   };
   return completion_reply(request, fields,
                           {"chatcmpl-", "chat.completion", "chat.completion.chunk", generation, 1, choose});

@@ -22,6 +22,7 @@ struct Stream {
   SparsePrefill sparse;
   /// How many rows it adds to each run, until it has none left.
   int chunk = 0;
+  std::vector<std::uint8_t> types = std::vector<std::uint8_t>(input.rows);
   Matrix output{input.rows, 2 * kHeadSize};
   std::unique_ptr<PageReads> reads = std::make_unique<PageReads>();
 
@@ -36,7 +37,7 @@ void run_together(std::span<Stream> streams, float scale, int window = 0) {
   Graph graph;
   const Value x = graph.add(Features{}, {}, kInputWidth);
   graph.add_output(
-      graph.add(PagedAttention{{0, kHeadSize, scale}, window},
+      graph.add(PagedAttention{{0, kHeadSize, scale}, window, GroupMask::bidirectional},
                 {graph.add(Columns{0}, {x}, 128), graph.add(Columns{128}, {x}, 64), graph.add(Columns{192}, {x}, 64)}));
   std::vector<int> pages(kPagesEach * streams.size());
   std::iota(pages.rbegin(), pages.rend(), 0);
@@ -48,6 +49,7 @@ void run_together(std::span<Stream> streams, float scale, int window = 0) {
   for (int step = 0;; ++step) {
     std::vector<Sequence> sequences;
     std::vector<float> features;
+    std::vector<std::uint8_t> types;
     std::vector<float*> outputs;
     for (std::size_t index = 0; index < streams.size(); ++index) {
       Stream& stream = streams[index];
@@ -61,10 +63,12 @@ void run_together(std::span<Stream> streams, float scale, int window = 0) {
                            .sparse = stream.sparse,
                            .reads = stream.reads.get()});
       features.insert(features.end(), stream.input[past], stream.input[past] + rows * kInputWidth);
+      std::copy_n(&stream.types[past], rows, std::back_inserter(types));
       for (int row = 0; row < rows; ++row) outputs.push_back(stream.output[past + row]);
     }
     if (sequences.empty()) return;
-    const Output output = runner->run({.sequences = sequences, .features = features})[0];
+    const Tensor ids{ElementType::u8, {std::ssize(types)}, std::as_bytes(std::span(types))};
+    const Output output = runner->run({.sequences = sequences, .features = features, .token_type_ids = &ids})[0];
     for (int row = 0; row < std::ssize(outputs); ++row) std::ranges::copy(output.row(row), outputs[row]);
   }
 }
@@ -132,6 +136,25 @@ TEST(SparseAttentionTest, EachSequenceOfABatchGetsItsOwnMasksHoweverItIsChunked)
   }
   EXPECT_LT(streams[0].reads->read, streams[0].reads->visible);
   EXPECT_EQ(streams[4].reads->read, streams[4].reads->visible);
+}
+
+TEST(SparseAttentionTest, AGroupKeepsItsOwnBlocks) {
+  constexpr int kFirst = 300;
+  constexpr int kEnd = 600;
+  for (const int size : {64, 128}) {
+    std::mt19937 random(1);
+    std::array streams = {Stream{random_matrix(896, kInputWidth, random), {0, size, 8, 0, 896}, 896}};
+    std::fill(&streams[0].types[kFirst], &streams[0].types[kEnd], 1);
+    run_together(streams, 0.2F);
+    const auto touches = [&](int position) {
+      return position / size >= kFirst / size && position / size <= (kEnd - 1) / size;
+    };
+    const Matrix expected = streams[0].head(0, 0.2F).attend([&](int query, int key) {
+      const bool kept = key < size || key / size == query / size || (touches(query) && touches(key));
+      return kept && key < (query >= kFirst && query < kEnd ? kEnd : query + 1);
+    });
+    EXPECT_LT(relative_error(columns_of(streams[0].output, 0, kHeadSize), expected), 1e-5) << size;
+  }
 }
 
 TEST(SparseAttentionTest, ALayerWithAWindowStaysDense) {
