@@ -11,7 +11,7 @@ dependencies:
   - cmake >=3.29,<5
   - ninja >=1.11,<2
   - pkg-config >=0.29,<1
-  # Only to fetch the voice activity model, which its makers publish as a Python package.
+  # Only to fetch the voice activity model and OpenVINO, which their makers publish as Python packages.
   - pip >=24,<27
   - libhwy >=1.4,<2
   - ffmpeg >=9,<10 lgpl*
@@ -28,5 +28,11 @@ dependencies:
   - libutf8proc >=2.9,<3
   - xxhash >=0.8,<0.9
   - zlib >=1.3,<2
+  - libarchive >=3.7,<4 lgpl*
+  # For its ggml, which has a Vulkan back end.
+  - llama.cpp >=9222,<10000 cpu*
   - gtest >=1.15,<2
   - rapidcheck
+  - pip:
+      # conda-forge's has no headers.
+      - openvino>=2026.4,<2027

@@ -54,8 +54,6 @@ def peer_python() -> Path:
     if not stamp.exists() or stamp.read_text() != requirements.read_text():
         subprocess.run([sys.executable, "-m", "venv", "--system-site-packages", PEER_ENVIRONMENT], check=True)
         subprocess.run([python, "-m", "pip", "install", "-r", requirements], stdout=sys.stderr, check=True)
-        # The converter pulls this in. Whisper does not need it, and it does not load beside conda-forge's PyTorch.
-        subprocess.run([python, "-m", "pip", "uninstall", "--yes", "torchvision"], stdout=sys.stderr, check=True)
         stamp.write_text(requirements.read_text())
     return python
 
@@ -71,6 +69,8 @@ class Engines:
     # The folder with a native build's whisper-cli and whisper-bench, and this model as a ggml file.
     whisper_cpp: Path | None = None
     ggml: Path | None = None
+    hearth_flags: Sequence[str] = ()
+    openvino_device: str = "CPU"
 
     @cached_property
     def checkpoint(self) -> Path:
@@ -94,6 +94,7 @@ class Engines:
 
     def run_worker(self, peer: str, **job: Any) -> tuple[list[Any], float]:
         job |= {"peer": peer, "models": str(self.peer_models), "threads": self.threads, "beam_size": self.beam_size}
+        job["device"] = self.openvino_device
         output, _, peak = run_measured([peer_python(), BENCH / "peer_worker.py", json.dumps(job)])
         return json_lines(output), peak
 
@@ -107,6 +108,7 @@ class Engines:
 
     def _run_hearth(self, clips: Sequence[Clip]) -> Run:
         command = [self.hearth, "transcribe", "-m", self.model, "-t", self.threads, "--beam-size", self.beam_size]
+        command += self.hearth_flags
         warm_up = ROOT / "examples/kitchen.flac"
         # The first run of a model packs its weights, which is no part of its peak afterwards.
         run_measured([*command, warm_up])

@@ -16,6 +16,7 @@ import transformers
 from recordings import load_audio
 
 ENCODER = "openvino_encoder_model.xml"
+DECODER = "openvino_decoder_model.xml"
 
 
 def quantise_encoder(checkpoint: Path, source: Path, target: Path, calibration: list[str]) -> None:
@@ -46,9 +47,11 @@ def main() -> None:
     task = ["--task", "automatic-speech-recognition-with-past", "--weight-format", "fp16"]
     subprocess.run([*export, *task, str(output / "floats")], check=True)
     quantise_encoder(checkpoint, output / "floats", output / "openvino", sys.argv[3:])
-    decoder = output / "floats/openvino_decoder_model.xml"
-    compressed = nncf.compress_weights(openvino.Core().read_model(decoder))
-    openvino.save_model(compressed, output / "openvino" / decoder.name)
+    shutil.copytree(output / "openvino", output / "openvino-weights")
+    for name, folders in {ENCODER: ["openvino-weights"], DECODER: ["openvino", "openvino-weights"]}.items():
+        compressed = nncf.compress_weights(openvino.Core().read_model(output / "floats" / name))
+        for folder in folders:
+            openvino.save_model(compressed, output / folder / name)
     shutil.rmtree(output / "floats")
     (output / "complete").touch()
 

@@ -38,7 +38,10 @@ def openvino_settings(job: dict[str, Any]) -> dict[str, Any]:
 def openvino_genai(job: dict[str, Any]) -> Transcriber:
     from openvino_genai import WhisperPipeline
 
-    pipeline = WhisperPipeline(job["models"] + "/openvino", "CPU", **openvino_settings(job))
+    # The second has int8 weights but no calibrated activations, as Hearth's OpenVINO back end does.
+    folder = {"openvino-genai": "openvino", "openvino-genai-weights": "openvino-weights"}[job["peer"]]
+    settings = openvino_settings(job) if job["device"] == "CPU" else {}
+    pipeline = WhisperPipeline(f"{job['models']}/{folder}", job["device"], **settings)
 
     def transcribe(audio: Any, language: str) -> str:
         settings = {"language": f"<|{language}|>", "task": "transcribe", "num_beams": job["beam_size"]}
@@ -66,7 +69,7 @@ def main() -> None:
     if job["peer"] == "openvino-encoder":
         print(json.dumps({"seconds": time_openvino_encoder(job)}))
         return
-    transcribe = openvino_genai(job) if job["peer"] == "openvino-genai" else faster_whisper(job)
+    transcribe = openvino_genai(job) if job["peer"].startswith("openvino") else faster_whisper(job)
     transcribe(np.load(job["clips"][0]["samples"])[: 5 * 16000], job["clips"][0]["language"])
     for clip in job["clips"]:
         audio = np.load(clip["samples"])

@@ -9,6 +9,7 @@ find_package(tomlplusplus 3.3 REQUIRED)
 find_package(ZLIB REQUIRED)
 # Only the header: its CMake package would switch on TLS and compression, which a proxy does better.
 find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
+pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(ffmpeg REQUIRED IMPORTED_TARGET libavformat libavcodec libavutil libswresample)
 pkg_check_modules(images REQUIRED IMPORTED_TARGET libjpeg libpng libwebpdemux libwebp)
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)

@@ -1,9 +1,9 @@
-# hearth_layer(<folder> [USES <folder>...] [LINKS <library>...]) makes the library hearth_<folder> from src/<folder>.
+# hearth_layer(<folder> [MODULE] [USES <folder>...] [LINKS <library>...]) makes the library hearth_<folder> from src/<folder>.
 #
 # src/ itself is on no include path. Each layer gets a root of its own that holds just a link to its folder, so an
 # #include of a layer that USES does not lead to fails to compile.
 function(hearth_layer folder)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "MODULE" "" "USES;LINKS")
   string(REPLACE "/" "_" name ${folder})
   set(path ${PROJECT_SOURCE_DIR}/src/${folder})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${path}/*.cc ${path}/*.h)
@@ -16,7 +16,11 @@ function(hearth_layer folder)
 
   list(TRANSFORM layer_USES REPLACE "/" "_")
   list(TRANSFORM layer_USES PREPEND hearth_)
-  add_library(hearth_${name} STATIC ${sources})
+  set(kind STATIC)
+  if(layer_MODULE)
+    set(kind MODULE)
+  endif()
+  add_library(hearth_${name} ${kind} ${sources})
   target_include_directories(hearth_${name} PUBLIC ${root} ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(hearth_${name} PUBLIC ${layer_USES} ${layer_LINKS})
 endfunction()

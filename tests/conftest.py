@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,15 @@ def hearth_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HEARTH_CACHE", str(folder))
         yield folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def software_vulkan():
+    """Makes Mesa's software device the only one. ggml takes such a device only when it is named."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VK_DRIVER_FILES", f"{sys.prefix}/share/vulkan/icd.d")
+        patch.setenv("GGML_VK_VISIBLE_DEVICES", "0")
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -29,6 +29,9 @@ dependencies:
   - gtk3 >=3.24,<4
   - alsa-lib >=1.2,<2
   - dbus >=1.13,<2
+  # A Vulkan device in software, and a real whisper-server for Hearth to manage.
+  - mesa-lavapipe >=26,<27
+  - whisper.cpp >=1.8,<2
   - pip >=24,<27
   - pip:
       - openai>=3.3,<4

@@ -10,7 +10,8 @@ namespace hearth {
 enum class Precision {
   int8,  ///< 8-bit products: the fast default.
   f32,   ///< The reference that int8 is tested against.
-  int4,  ///< int8 with 4-bit weights: half the memory, and less accurate.
+  int4,  ///< int8 with 4-bit weights: half the memory, and less accurate. Only on the CPU.
+  f16,   ///< 16-bit weights. On every device but the CPU.
 };
 
 struct DownloadProgress {
@@ -23,6 +24,7 @@ struct DownloadProgress {
 };
 
 struct ModelOptions {
+  /// A name that `hearth devices` lists. Language models run only on "cpu".
   std::string device = "auto";
   Precision precision = Precision::int8;
   /// 0 uses the cores that affinity and cgroup quotas allow.
@@ -33,7 +35,7 @@ struct ModelOptions {
   /// Told when loading carries on in a lesser way, as when the packed weights cannot be cached.
   std::function<void(const std::string&)> on_warning;
 
-  // The rest are for language models.
+  // The next three are for language models.
 
   /// The most tokens in a prompt and its reply. 0 is the model's own limit, up to 32,768.
   int context_length = 0;
@@ -42,6 +44,9 @@ struct ModelOptions {
   int cache_tokens = 0;
   /// int8 or f32. By default int8, unless `precision` is f32 or the model's keys have a bias, as Qwen2's do.
   std::optional<Precision> cache_precision;
+
+  /// Pads every run to one of a few fixed sizes, as an NPU always does. Only for OpenVINO's devices.
+  bool static_shapes = false;
 };
 
 }  // namespace hearth

@@ -4,26 +4,37 @@
 #include <string>
 #include <vector>
 
-#include "graph/program.h"
+#include "graph/backend.h"
 #include "hearth/model_options.h"
 
 namespace hearth::api {
 
-struct Device {
-  std::string name;
-  std::string description;
-  std::unique_ptr<graph::Program> (*load)(graph::Module, const ModelOptions&);
+struct Device : graph::Device {
+  /// Null for Hearth's own kernels.
+  const graph::Backend* backend = nullptr;
+
+  std::unique_ptr<graph::Program> load(graph::Module module, ModelOptions options) const;
 };
 
-/// Best first.
-std::vector<Device> usable_devices();
+struct MissingDevice {
+  std::string name;
+  /// Why, and what to install.
+  std::string reason;
+};
 
-/// "auto" is the best one. A device that is absent is an OptionError.
-Device choose_device(const std::string& name);
+Device cpu_device();
+/// Best first. This and the next load every back end.
+std::vector<Device> usable_devices();
+std::vector<MissingDevice> missing_devices();
+
+/// "auto" is the best one. A device that is absent is an OptionError that says why.
+Device find_device(const std::string& name);
+
+/// The device that the options name, or the best that suits them. An OptionError if it cannot do as they ask.
+Device choose_speech_device(const ModelOptions& options);
+Device choose_language_device(const ModelOptions& options);
 
 /// An OptionError for any that no model could be loaded with.
 void check_model_options(const ModelOptions& options);
-
-std::string_view precision_name(Precision precision);
 
 }  // namespace hearth::api

@@ -68,7 +68,7 @@ text::Model load_language_model(const formats::LanguageCheckpoint& checkpoint, c
                     checkpoint.config.vocabulary_size,
                     context_length(checkpoint.config, options),
                     pages,
-                    choose_device(options.device).load(std::move(module), options),
+                    choose_language_device(options).load(std::move(module), options),
                     checkpoint.vision};
   // Packing read them, and nothing will again.
   for (const auto& [name, tensor] : checkpoint.tensors) release_file_pages(tensor.bytes);
@@ -78,6 +78,7 @@ text::Model load_language_model(const formats::LanguageCheckpoint& checkpoint, c
 text::Model load_language_model(const std::string& name, const ModelOptions& options) {
   // A wrong option should not wait for a download.
   check_model_options(options);
+  choose_language_device(options);
   return load_language_model(formats::open_language_checkpoint(hub::resolve_model(name, options.on_download)), options);
 }
 

@@ -1,6 +1,8 @@
 #include "base/atomic_file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -35,6 +37,19 @@ FileDescriptor temporary_file(std::string_view purpose) {
   if (!file) fail_errno(std::format("{} (its temporary copy {})", purpose, path), "create");
   ::unlink(path.c_str());
   return file;
+}
+
+FileDescriptor lock_file(const std::filesystem::path& path) {
+  while (true) {
+    FileDescriptor lock(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+    if (!lock) fail_errno(path, "create");
+    struct stat status{};
+    if (::flock(lock.get(), LOCK_EX) != 0 || ::fstat(lock.get(), &status) != 0) {
+      if (errno != EINTR) fail_errno(path, "lock");
+    }
+    // Another client may delete the file as it lets go, and a lock on a deleted file keeps nobody out.
+    if (status.st_nlink > 0) return lock;
+  }
 }
 
 void write_all(int descriptor, std::span<const std::byte> bytes, const std::filesystem::path& path) {

@@ -28,6 +28,9 @@ class AtomicFile {
 /// A file without a name in $TMPDIR. `purpose` is for the message if it cannot be made.
 FileDescriptor temporary_file(std::string_view purpose);
 
+/// Waits for a lock that other processes respect too. It lasts as long as the descriptor.
+FileDescriptor lock_file(const std::filesystem::path& path);
+
 /// Writes all of `bytes`, or fails naming `path`.
 void write_all(int descriptor, std::span<const std::byte> bytes, const std::filesystem::path& path);
 

@@ -17,10 +17,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kChunkBytes = std::size_t{4} << 20;
 
-fs::path cache_folder() {
-  const auto chosen = environment_variable("HEARTH_CACHE");
-  return (chosen ? fs::path(*chosen) : user_cache_folder() / "hearth") / "packed";
-}
+fs::path cache_folder() { return hearth_cache_folder() / "packed"; }
 
 /// Beside a model's files is a link to its checkpoint, which dangles once that is deleted.
 fs::path source_link(fs::path file) { return file.replace_extension(".source"); }
@@ -41,12 +38,14 @@ class CacheFile {
     origin_ = hash(origin);
   }
 
-  std::optional<Mapping> read(std::size_t size) const {
+  std::optional<Mapping> read(std::size_t expected_size) const {
     std::uint64_t stored = 0;
-    std::error_code absent;
-    if (fs::file_size(path_, absent) != size + sizeof stored) return std::nullopt;
+    static_assert(sizeof stored == kDerivedTrailer);
+    if (!fs::is_regular_file(path_)) return std::nullopt;
     Mapping file = Mapping::of_file(path_);
-    if (file.size() != size + sizeof stored) return std::nullopt;
+    if (file.size() < sizeof stored) return std::nullopt;
+    const std::size_t size = file.size() - sizeof stored;
+    if (expected_size != 0 && size != expected_size) return std::nullopt;
     std::memcpy(&stored, file.data() + size, sizeof stored);
     if (stored != digest(file.bytes().first(size))) return std::nullopt;
     return file;
@@ -80,23 +79,34 @@ class CacheFile {
   std::uint64_t origin_ = 0;
 };
 
+template <typename Use>
+void with_file(const Derived& derived, ThreadPool& pool, const std::function<void(const std::string&)>& on_warning,
+               std::string_view action, const Use& use) try {
+  if (!derived.sources.empty()) use(CacheFile(derived, pool));
+} catch (const std::runtime_error& error) {
+  if (on_warning) on_warning(std::format("cannot {} {}: {}", action, derived.name, error.what()));
+}
+
 }  // namespace
+
+std::optional<Mapping> read_derived(const Derived& derived, ThreadPool& pool,
+                                    const std::function<void(const std::string&)>& on_warning) {
+  std::optional<Mapping> cached;
+  with_file(derived, pool, on_warning, "read", [&](const CacheFile& file) { cached = file.read(derived.size); });
+  return cached;
+}
+
+void write_derived(const Derived& derived, std::span<const std::byte> bytes, ThreadPool& pool,
+                   const std::function<void(const std::string&)>& on_warning) {
+  with_file(derived, pool, on_warning, "cache", [&](const CacheFile& file) { file.write(bytes); });
+}
 
 Mapping load_or_derive(const Derived& derived, const std::function<void(std::span<std::byte>)>& derive,
                        ThreadPool& pool, const std::function<void(const std::string&)>& on_warning) {
-  const auto with_file = [&](std::string_view action, const auto& use) {
-    try {
-      if (!derived.sources.empty()) use(CacheFile(derived, pool));
-    } catch (const std::runtime_error& error) {
-      if (on_warning) on_warning(std::format("cannot {} {}: {}", action, derived.name, error.what()));
-    }
-  };
-  std::optional<Mapping> cached;
-  with_file("read", [&](const CacheFile& file) { cached = file.read(derived.size); });
-  if (cached) return std::move(*cached);
+  if (std::optional<Mapping> cached = read_derived(derived, pool, on_warning)) return std::move(*cached);
   Mapping bytes = Mapping::zeroed(derived.size);
   derive({bytes.data(), derived.size});
-  with_file("cache", [&](const CacheFile& file) { file.write(bytes.bytes()); });
+  write_derived(derived, bytes.bytes(), pool, on_warning);
   return bytes;
 }
 

@@ -19,6 +19,11 @@ static std::filesystem::path user_folder(const char* variable, const char* under
 }
 
 std::filesystem::path user_cache_folder() { return user_folder("XDG_CACHE_HOME", ".cache"); }
+std::filesystem::path hearth_cache_folder() {
+  const auto chosen = environment_variable("HEARTH_CACHE");
+  return chosen ? std::filesystem::path(*chosen) : user_cache_folder() / "hearth";
+}
+
 std::filesystem::path user_config_folder() { return user_folder("XDG_CONFIG_HOME", ".config"); }
 
 }  // namespace hearth

@@ -11,6 +11,8 @@ std::optional<std::string> environment_variable(const char* name);
 
 /// $XDG_CACHE_HOME, else ~/.cache.
 std::filesystem::path user_cache_folder();
+/// $HEARTH_CACHE, else a folder in that.
+std::filesystem::path hearth_cache_folder();
 /// $XDG_CONFIG_HOME, else ~/.config.
 std::filesystem::path user_config_folder();
 

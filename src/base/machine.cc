@@ -1,5 +1,6 @@
 #include "base/machine.h"
 
+#include <glob.h>
 #include <sched.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -94,6 +95,14 @@ std::uint64_t resident_memory() {
   std::uint64_t resident_pages = 0;
   std::ifstream("/proc/self/statm") >> total_pages >> resident_pages;
   return resident_pages * ::sysconf(_SC_PAGESIZE);
+}
+
+std::vector<std::filesystem::path> matching_paths(const std::string& pattern) {
+  glob_t found{};
+  ::glob(pattern.c_str(), 0, nullptr, &found);
+  std::vector<std::filesystem::path> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  ::globfree(&found);
+  return paths;
 }
 
 std::string host_name() { return system_names().nodename; }

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace hearth {
 
@@ -18,6 +19,9 @@ std::optional<double> cgroup_memory_limit(const std::filesystem::path& root);
 /// Bytes: the machine's, or less where a cgroup says so.
 std::uint64_t usable_memory();
 std::uint64_t resident_memory();
+
+/// The files that a shell pattern names.
+std::vector<std::filesystem::path> matching_paths(const std::string& pattern);
 
 std::string host_name();
 std::string architecture();

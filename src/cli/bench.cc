@@ -5,6 +5,7 @@
 
 #include "api/devices.h"
 #include "api/load_whisper.h"
+#include "base/fail.h"
 #include "cli/commands.h"
 #include "cli/model_flags.h"
 #include "speech/stage_times.h"
@@ -18,21 +19,60 @@ struct BenchFlags {
   bool json = false;
 };
 
-void run_bench(const BenchFlags& flags) {
-  const auto start = std::chrono::steady_clock::now();
-  const speech::Whisper whisper = api::load_whisper(flags.model.name, flags.model.reporting(/*quiet=*/false));
-  const std::chrono::duration<double, std::milli> load_time = std::chrono::steady_clock::now() - start;
-  std::vector<speech::StageTime> stages = speech::time_stages(whisper, flags.settings);
-  stages.insert(stages.begin(), {"load", load_time.count()});
-
-  const api::Device device = api::choose_device(flags.model.options.device);
-  nlohmann::ordered_json report = {{"device", device.name}, {"description", device.description}};
-  std::string table = std::format("{}: {}\n{:16}{:>10}\n", device.name, device.description, "STAGE", "MS");
-  for (const auto& [name, milliseconds] : stages) {
-    report["milliseconds"][name] = milliseconds;
-    table += std::format("{:16}{:10.2f}\n", name, milliseconds);
+/// Unless they are named, those that are not only for tests and that have the precision.
+std::vector<api::Device> devices_to_time(ModelOptions options) {
+  std::vector<api::Device> devices;
+  if (options.device != "auto") {
+    for (const std::string& name : CLI::detail::split(options.device, ',')) {
+      options.device = name;
+      devices.push_back(api::choose_speech_device(options));
+    }
+    return devices;
   }
-  std::cout << (flags.json ? report.dump(2) + '\n' : table);
+  for (const api::Device& device : api::usable_devices()) {
+    if (device.kind == graph::DeviceKind::software) continue;
+    try {
+      options.device = device.name;
+      devices.push_back(api::choose_speech_device(options));
+    } catch (const OptionError& error) {
+      std::cerr << std::format("hearth: left out: {}\n", error.what());
+    }
+  }
+  if (devices.empty()) fail<OptionError>("no device has these options");
+  return devices;
+}
+
+nlohmann::ordered_json time_device(const BenchFlags& flags, const api::Device& device) {
+  ModelOptions options = flags.model.reporting(/*quiet=*/false);
+  options.device = device.name;
+  const auto start = std::chrono::steady_clock::now();
+  const speech::Whisper whisper = api::load_whisper(flags.model.name, options);
+  const std::chrono::duration<double, std::milli> load_time = std::chrono::steady_clock::now() - start;
+  nlohmann::ordered_json times = {{"load", load_time.count()}};
+  for (const auto& [name, milliseconds] : speech::time_stages(whisper, flags.settings)) times[name] = milliseconds;
+  return {{"device", device.name}, {"description", device.description}, {"milliseconds", times}};
+}
+
+std::string table_of(const nlohmann::ordered_json& reports) {
+  std::string table;
+  for (const auto& report : reports)
+    table += std::format("{}: {}\n", report["device"].get<std::string>(), report["description"].get<std::string>());
+  table += std::format("{:16}", "STAGE, MS");
+  for (const auto& report : reports) table += std::format("{:>16}", report["device"].get<std::string>());
+  for (const auto& stage : reports[0]["milliseconds"].items()) {
+    table += std::format("\n{:16}", stage.key());
+    for (const auto& report : reports)
+      table += std::format("{:16.2f}", report["milliseconds"][stage.key()].get<double>());
+  }
+  return table;
+}
+
+void run_bench(const BenchFlags& flags) {
+  auto reports = nlohmann::ordered_json::array();
+  for (const api::Device& device : devices_to_time(flags.model.options)) reports.push_back(time_device(flags, device));
+  nlohmann::ordered_json first = reports[0];
+  first["devices"] = reports;
+  std::cout << (flags.json ? first.dump(2) : table_of(reports)) << '\n';
 }
 
 }  // namespace
@@ -40,7 +80,8 @@ void run_bench(const BenchFlags& flags) {
 void add_bench(CLI::App& app) {
   const auto flags = std::make_shared<BenchFlags>();
   speech::StageSettings& settings = flags->settings;
-  CLI::App* command = app.add_subcommand("bench", "Time each stage of a model on a full window");
+  CLI::App* command = app.add_subcommand(
+      "bench", "Time each stage of a model on a full window, on every device or those in --device A,B");
   command->add_option("--repeats", settings.repeats, "Runs that each time is the median of")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();

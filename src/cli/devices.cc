@@ -9,15 +9,22 @@
 namespace hearth::cli {
 
 void add_devices(CLI::App& app) {
-  CLI::App* command = app.add_subcommand("devices", "Show the devices that can run models, best first");
+  CLI::App* command =
+      app.add_subcommand("devices", "Show the devices that can run models, best first, and those that cannot");
   const CLI::Option* json = command->add_flag("--json", "Print JSON instead of a table");
   command->callback([json] {
     auto rows = nlohmann::ordered_json::array();
-    std::string table = std::format("{:14}{}\n", "NAME", "DESCRIPTION");
+    std::string table = std::format("{:16}{:12}{}\n", "NAME", "STATE", "DESCRIPTION");
+    const auto add = [&](const std::string& name, std::string_view state, const std::string& description) {
+      rows.push_back({{"name", name}, {"description", description}, {"usable", state != "unusable"}, {"state", state}});
+      table += std::format("{:16}{:12}{}\n", name, state, description);
+    };
+    const std::string best = api::find_device("auto").name;
     for (const api::Device& device : api::usable_devices()) {
-      rows.push_back({{"name", device.name}, {"description", device.description}});
-      table += std::format("{:14}{}\n", device.name, device.description);
+      const bool is_software = device.kind == graph::DeviceKind::software;
+      add(device.name, device.name == best ? "auto" : is_software ? "for tests" : "usable", device.description);
     }
+    for (const auto& [name, reason] : api::missing_devices()) add(name, "unusable", reason);
     std::cout << (json->as<bool>() ? rows.dump(2) + '\n' : table);
   });
 }

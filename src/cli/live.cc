@@ -66,8 +66,8 @@ void transcribe_live(const TranscribeFlags& flags) {
     line_is_open = true;
   };
 
-  Listener listener = SpeechModel::load(flags.model.name, flags.model.reporting(flags.quiet))
-                          .listen(options, {.on_text = on_text, .keep_segments = false});
+  Listener listener =
+      flags.model.load_speech_model(flags.quiet).listen(options, {.on_text = on_text, .keep_segments = false});
   read_pcm([&](std::span<const float> samples) {
     listener.push(samples);
     end_line();

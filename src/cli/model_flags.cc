@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include "base/fail.h"
+#include "api/devices.h"
 #include "cli/progress_bar.h"
 
 namespace hearth::cli {
@@ -12,6 +12,15 @@ ModelOptions ModelFlags::reporting(bool quiet) const {
   if (!quiet) result.on_download = download_reporter();
   result.on_warning = [](const std::string& warning) { std::cerr << std::format("hearth: warning: {}\n", warning); };
   return result;
+}
+
+SpeechModel ModelFlags::load_speech_model(bool quiet) const {
+  SpeechModel model = SpeechModel::load(name, reporting(quiet));
+  if (!quiet && options.device == "auto") {
+    const api::Device device = api::choose_speech_device(options);
+    std::cerr << std::format("hearth: using {} ({})\n", device.name, device.description);
+  }
+  return model;
 }
 
 void add_model_flags(CLI::App& command, ModelFlags& flags) {
@@ -29,11 +38,9 @@ void add_device_flags(CLI::App& command, ModelOptions& options) {
       ->excludes(device);
   add_precision_flag(
       command, "--precision", [&options](Precision chosen) { options.precision = chosen; },
-      "f32 is the slower reference; int4 is smaller and less accurate")
+      "f32 is the slower reference; int4 is smaller and less accurate; f16 is for GPUs and NPUs")
       ->default_str("int8");
-  command.add_flag_callback(
-      "--static-shapes", [] { fail<OptionError>("--static-shapes: the cpu device does not use static shapes"); },
-      "For devices that need fixed shapes; the cpu device refuses it");
+  command.add_flag("--static-shapes", options.static_shapes, "Run an OpenVINO device with the fixed shapes of an NPU");
 }
 
 void add_context_flags(CLI::App& command, ModelOptions& options) {
@@ -60,7 +67,7 @@ void add_image_detail_flag(CLI::App& command, ImageDetail& detail) {
 CLI::Option* add_precision_flag(CLI::App& command, const char* name, const std::function<void(Precision)>& set,
                                 const char* help) {
   static const std::map<std::string, Precision> kNames = {
-      {"int8", Precision::int8}, {"int4", Precision::int4}, {"f32", Precision::f32}};
+      {"int8", Precision::int8}, {"int4", Precision::int4}, {"f16", Precision::f16}, {"f32", Precision::f32}};
   return command
       .add_option_function<std::string>(
           name, [set](const std::string& chosen) { set(kNames.at(chosen)); }, help)

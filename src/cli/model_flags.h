@@ -5,6 +5,7 @@
 
 #include "hearth/model_options.h"
 #include "hearth/reply.h"
+#include "hearth/speech_model.h"
 
 namespace hearth::cli {
 
@@ -14,6 +15,8 @@ struct ModelFlags {
 
   /// The options, set to print warnings and, unless `quiet`, the progress of a download.
   ModelOptions reporting(bool quiet) const;
+  /// Unless `quiet`, it also says which device "auto" was.
+  SpeechModel load_speech_model(bool quiet) const;
 };
 
 void add_model_flags(CLI::App& command, ModelFlags& flags);

@@ -51,6 +51,17 @@ void add_models(CLI::App& command, serve::Settings& settings) {
   add_seconds(command, "--idle-unload", settings.idle_unload, 0, "Unload a model that is unused this long; 0 never");
 }
 
+void add_backends(CLI::App& command, relay::Settings& settings) {
+  command.option_defaults()->group("Other vendors' builds of whisper-server");
+  command
+      .add_option("--backend-binary", settings.binaries,
+                  "Run this program for that back end, as in npu=/opt/whisper-server")
+      ->type_name("NAME=PATH");
+  command.add_option("--backends-file", settings.backends_file, "JSON that adds to the known builds, or changes them")
+      ->type_name("PATH");
+  command.add_flag("--allow-unverified-backends", settings.allows_unverified, "Run a release that has no digest");
+}
+
 void add_network(CLI::App& command, serve::Settings& settings) {
   const CLI::Validator port = between(0, 65535);
   command.option_defaults()->group("Network");
@@ -111,6 +122,7 @@ void add_serve(CLI::App& app) {
       ->type_name("PATH")
       ->configurable(false);
   add_models(*command, arguments->settings);
+  add_backends(*command, arguments->settings.backends);
   add_network(*command, arguments->settings);
   add_speech(*command, *arguments);
   add_limits(*command, arguments->settings);

@@ -57,7 +57,7 @@ class TranscribeCommand {
       for (const Destination& destination : destinations) writers.push_back(open_writer(destination, false));
     });
     if (!ready) return;
-    if (!model_) model_ = SpeechModel::load(flags_.model.name, flags_.model.reporting(flags_.quiet));
+    if (!model_) model_ = flags_.model.load_speech_model(flags_.quiet);
 
     Transcript transcript;
     if (!attempt([&] { transcript = transcribe(input); })) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <span>
@@ -208,6 +209,12 @@ class Graph {
   const Node& operator[](Value value) const { return nodes_.at(value); }
   int size() const { return static_cast<int>(nodes_.size()); }
   std::span<const Value> outputs() const { return outputs_; }
+  /// The first node of one of these kinds, or null.
+  template <typename... Kinds>
+  const Node* find() const {
+    const auto found = std::ranges::find_if(nodes_, &Node::is<Kinds...>);
+    return found == nodes_.end() ? nullptr : &*found;
+  }
 
  private:
   std::vector<Node> nodes_;

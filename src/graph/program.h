@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <stdexcept>
 #include <vector>
 
 #include "base/tensor.h"
@@ -43,7 +44,7 @@ class Context {
  public:
   virtual ~Context() = default;
   /// Within PagedAttention's pool, and between runs.
-  virtual void copy_page(int from, int to) = 0;
+  virtual void copy_page(int /*from*/, int /*to*/) { throw std::logic_error("this device has no pages"); }
 };
 
 /// XAttention. It applies to layers without a window, and to the blocks of queries that lie wholly within both

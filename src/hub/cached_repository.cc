@@ -1,9 +1,5 @@
 #include "hub/cached_repository.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <functional>
 #include <set>
@@ -106,16 +102,7 @@ FileDescriptor CachedRepository::lock_blob(const std::string& digest) const {
   const fs::path path = folder_.parent_path() / ".locks" / folder_.filename() / (digest + ".lock");
   // The Python client calls a repository without "snapshots" corrupt.
   for (const fs::path& folder : {folder_ / "blobs", folder_ / "snapshots", path.parent_path()}) make_folders(folder);
-  while (true) {
-    FileDescriptor lock(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
-    if (!lock) fail_errno(path, "create");
-    struct stat status{};
-    if (::flock(lock.get(), LOCK_EX) != 0 || ::fstat(lock.get(), &status) != 0) {
-      if (errno != EINTR) fail_errno(path, "lock");
-    }
-    // Another client may delete the file as it lets go, and a lock on a deleted file keeps nobody out.
-    if (status.st_nlink > 0) return lock;
-  }
+  return lock_file(path);
 }
 
 void CachedRepository::link(const fs::path& file, const std::string& digest) const {

@@ -51,13 +51,13 @@ class PartialFile {
   std::uint64_t size_ = 0;
 };
 
-void fill(RemoteRepository& remote, const RemoteFile& file, PartialFile& partial, const DownloadCallback& on_download) {
-  DownloadProgress progress{.file = file.label(), .bytes_total = file.size};
+void fill(const Download& file, PartialFile& partial, const DownloadCallback& on_download) {
+  DownloadProgress progress{.file = file.label, .bytes_total = file.size};
   const auto store = [&](std::uint64_t offset, std::string_view piece) {
     if (offset == 0) partial.clear();
     if (offset + piece.size() > file.size) {
       partial.clear();
-      fail("{}: the hub sends more than the {} bytes that it announced", file.label(), file.size);
+      fail("{}: the host sends more than the {} bytes that it announced", file.label, file.size);
     }
     partial.append(piece);
     progress.bytes_done = partial.size();
@@ -69,12 +69,12 @@ void fill(RemoteRepository& remote, const RemoteFile& file, PartialFile& partial
     const std::uint64_t furthest = partial.size();
     with_retries([&] {
       try {
-        remote.read(file, partial.size(), store);
+        file.read(partial.size(), store);
       } catch (const TransientError&) {
         if (partial.size() <= furthest) throw;
       }
       if (partial.size() <= furthest) {
-        throw TransientError(std::format("{}: got only {} of {} bytes", file.label(), partial.size(), file.size));
+        throw TransientError(std::format("{}: got only {} of {} bytes", file.label, partial.size(), file.size));
       }
     });
   }
@@ -82,17 +82,16 @@ void fill(RemoteRepository& remote, const RemoteFile& file, PartialFile& partial
 
 }  // namespace
 
-void download(RemoteRepository& remote, const RemoteFile& file, const fs::path& target,
-              const DownloadCallback& on_download) {
-  PartialFile partial(target.string() + ".incomplete", file.label());
+void download(const Download& file, const fs::path& target, const DownloadCallback& on_download) {
+  PartialFile partial(target.string() + ".incomplete", file.label);
   // The second round is for damage in transit, or in what an earlier run left.
   for (int round = 0; round < 2; ++round) {
-    fill(remote, file, partial, on_download);
-    if (has_digest(partial.path(), file.digest)) return partial.move_to(target);
+    fill(file, partial, on_download);
+    if (file.digest.empty() || has_digest(partial.path(), file.digest)) return partial.move_to(target);
     partial.clear();
   }
   fs::remove(partial.path());
-  fail("{}: the download is damaged: twice its digest was not {}", file.label(), file.digest);
+  fail("{}: the download is damaged: twice its digest was not {}", file.label, file.digest);
 }
 
 }  // namespace hearth::hub

@@ -122,6 +122,15 @@ HttpResponse HttpSession::send(const HttpRequest& request) {
   throw Error(message);
 }
 
+HttpRequest ranged_get(std::string url, std::chrono::seconds timeout, std::uint64_t first_byte, Sink sink) {
+  auto pass_on = [first_byte, sink = std::move(sink), received = std::uint64_t{0}](const HttpResponse& response,
+                                                                                   std::string_view piece) mutable {
+    sink((response.status == 206 ? first_byte : 0) + received, piece);
+    received += piece.size();
+  };
+  return {.url = std::move(url), .timeout = timeout, .first_byte = first_byte, .on_body = std::move(pass_on)};
+}
+
 std::string encode_path(std::string_view path) {
   std::string encoded;
   for (const char c : path) {

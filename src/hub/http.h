@@ -56,6 +56,11 @@ class HttpSession {
   std::unique_ptr<void, void (*)(void*)> curl_;
 };
 
+using Sink = std::function<void(std::uint64_t offset, std::string_view piece)>;
+
+/// Asks for the bytes from `first_byte` on. A server that ignores ranges starts at offset 0 instead.
+HttpRequest ranged_get(std::string url, std::chrono::seconds timeout, std::uint64_t first_byte, Sink sink);
+
 /// Percent-encodes a URL's path, leaving its slashes.
 std::string encode_path(std::string_view path);
 

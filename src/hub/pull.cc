@@ -81,7 +81,8 @@ class Transfer {
       // If the download fails, a copy known to be damaged must not go on looking ready.
       fs::remove(blob);
       fs::remove(path);
-      download(remote_, file, blob, [this](DownloadProgress progress) {
+      const auto read = std::bind_front(&RemoteRepository::read, &remote_, file);
+      download({file.label(), file.size, file.digest, read}, blob, [this](DownloadProgress progress) {
         progress.file_number = std::ssize(fetched_);
         progress.file_count = file_count_;
         if (on_download_ && file_count_ > 0) on_download_(progress);

@@ -87,14 +87,7 @@ RemoteFile RemoteRepository::describe(const std::string& name) {
 }
 
 void RemoteRepository::read(const RemoteFile& file, std::uint64_t first_byte, const Sink& sink) {
-  std::uint64_t received = 0;
-  const auto pass_on = [&](const HttpResponse& response, std::string_view piece) {
-    sink((response.status == 206 ? first_byte : 0) + received, piece);
-    received += piece.size();
-  };
-  send(
-      {.url = file_url(file.name), .timeout = settings_.download_timeout, .first_byte = first_byte, .on_body = pass_on},
-      file.label());
+  send(ranged_get(file_url(file.name), settings_.download_timeout, first_byte, sink), file.label());
 }
 
 std::string RemoteRepository::file_url(const std::string& name) const {

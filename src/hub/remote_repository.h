@@ -30,8 +30,7 @@ class RemoteRepository {
 
   RemoteFile describe(const std::string& name);
 
-  using Sink = std::function<void(std::uint64_t offset, std::string_view piece)>;
-  /// Makes one request for the bytes from `first_byte` on. A server that ignores ranges starts at offset 0 instead.
+  /// Makes one ranged_get().
   void read(const RemoteFile& file, std::uint64_t first_byte, const Sink& sink);
 
  private:

@@ -1,5 +1,7 @@
 #include "serve/refusal.h"
 
+#include "relay/client.h"
+
 #include "base/text.h"
 #include "speech/text.h"
 
@@ -23,6 +25,7 @@ Refusal Refusal::from(const std::exception& error) {
   if (dynamic_cast<const PromptTooLong*>(&error) != nullptr)
     return {{400, "context_length_exceeded", "messages"}, error.what()};
   if (dynamic_cast<const BadImage*>(&error) != nullptr) return {{400, "invalid_image", "messages"}, error.what()};
+  if (dynamic_cast<const relay::ChildError*>(&error) != nullptr) return {{502, "backend_failed"}, error.what()};
   if (dynamic_cast<const OptionError*>(&error) != nullptr) return {{.code = "invalid_value"}, error.what()};
   if (dynamic_cast<const Cancelled*>(&error) != nullptr) return {{kClientGone, "cancelled"}, error.what()};
   return {{500, "server_error"}, error.what()};

@@ -8,6 +8,7 @@
 
 #include "hearth/model_options.h"
 #include "hearth/reply.h"
+#include "relay/manager.h"
 
 namespace hearth::serve {
 
@@ -21,6 +22,7 @@ struct Settings {
   ModelOptions model_options;
   std::optional<Precision> chat_precision;
   ImageDetail image_detail = ImageDetail::automatic;
+  relay::Settings backends;
 
   std::string host = "127.0.0.1";
   int port = 13305;

@@ -20,10 +20,10 @@ Transcription::Transcription(Core& core, const Model& model, TranscribeOptions o
     refuse({.code = "invalid_value", .param = "language"}, "{}", error.what());
   }
   engine_ = core.models.acquire(model, options_.should_cancel);
-  const speech::Whisper& whisper = engine_->speech().whisper;
-  speech::check_options(options_, whisper);
-  speech::chosen_language(options_, whisper.special);
-  usage_.prompt_tokens = std::ssize(speech::PromptHistory(whisper, options_).prompt());
+  speech::check_options(options_, engine_->special_tokens(), /*has_aligner=*/true);
+  speech::chosen_language(options_, engine_->special_tokens());
+  if (managed() != nullptr) return;
+  usage_.prompt_tokens = std::ssize(speech::PromptHistory(scheduler().whisper(), options_).prompt());
   if (usage_.prompt_tokens == speech::kMaxPromptTokens) {
     record.note = std::format("only the prompt's last {} tokens count", speech::kMaxPromptTokens);
   }

@@ -11,6 +11,8 @@ class Transcription {
   /// Loads the model if need be. `options.should_cancel` also ends that wait.
   Transcription(Core& core, const Model& model, TranscribeOptions options, RequestRecord& record);
 
+  /// Null for a model that runs in this process. Only then is there a scheduler.
+  relay::ManagedWhisper* managed() const { return engine_->managed(); }
   speech::Scheduler& scheduler() const { return engine_->speech().scheduler; }
   /// Its segments also go to `on_segment`. For use while this object stays where it is.
   TranscribeOptions options(std::function<void(const Segment&)> on_segment = {});

@@ -5,7 +5,7 @@
 
 namespace hearth::serve {
 
-/// Speech that is transcribed while it arrives.
+/// Speech that is transcribed while it arrives, or by a child once it has.
 class Utterance {
  public:
   /// The pieces that go to `on_text` add up to the transcript's text.
@@ -18,7 +18,9 @@ class Utterance {
 
  private:
   Transcription transcription_;
-  speech::SpeechStream stream_;
+  std::function<void(const std::string&)> on_text_;
+  std::optional<speech::SpeechStream> stream_;
+  std::optional<relay::WavFile> recording_;
   std::uint64_t samples_ = 0;
 };
 

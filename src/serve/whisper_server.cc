@@ -91,7 +91,7 @@ HttpResponse inference(Core& core, HttpRequest& request, const Model& model) {
 HttpResponse choose_model(Core& core, HttpRequest& request, ChosenModel& chosen) try {
   const Model model = core.catalog.find(read_form(request, 0).fields.required_text("model"));
   request.record.model = model.name;
-  core.models.acquire(model, request.has_left())->speech();
+  core.models.acquire(model, request.has_left())->special_tokens();
   chosen.set(model);
   return {200, kPlainText, "Load was successful!"};
 } catch (Refusal& refusal) {

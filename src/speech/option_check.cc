@@ -15,7 +15,7 @@ constexpr std::size_t kMostPromptBytes = 65536;
 
 }  // namespace
 
-void check_options(const TranscribeOptions& options, const Whisper& whisper) {
+void check_options(const TranscribeOptions& options, const SpecialTokens& special, bool has_aligner) {
   check_range("the beam size", options.beam_size, 1, kMaxBeams);
   check_range("best of", options.best_of, 1, kMaxBeams);
   check_range("the temperature", options.temperature, 0, 1);
@@ -30,10 +30,10 @@ void check_options(const TranscribeOptions& options, const Whisper& whisper) {
       std::isnan(options.no_speech_threshold)) {
     fail<OptionError>("a threshold is not a number");
   }
-  if (options.word_timestamps && !whisper.has_aligner) {
+  if (options.word_timestamps && !has_aligner) {
     fail<OptionError>("word times were asked for, but the model was loaded with word_timestamps off");
   }
-  if (options.translate && !whisper.special.multilingual)
+  if (options.translate && !special.multilingual)
     fail<OptionError>("this model knows only English, and cannot translate");
 }
 

@@ -66,7 +66,7 @@ SpeechStream::SpeechStream(Scheduler& scheduler, const graph::Program& vad, Tran
       builder_(whisper_, options_, chosen_language(options_, whisper_.special)),
       detector_(vad),
       chunker_(live_ ? kLiveClosingPause : kClosingPause) {
-  check_options(options_, whisper_);
+  check_options(options_, whisper_.special, whisper_.has_aligner);
   prompt_ = PromptHistory(whisper_, options_).prompt();
 }
 

@@ -65,7 +65,7 @@ Transcript transcribe_speech(Scheduler& scheduler, const graph::Program& vad, me
 
 Transcript transcribe(Scheduler& scheduler, const graph::Program& vad, media::AudioSource& audio,
                       const TranscribeOptions& options) {
-  check_options(options, scheduler.whisper());
+  check_options(options, scheduler.whisper().special, scheduler.whisper().has_aligner);
   media::AudioExcerpt excerpt(audio, options.offset, options.duration);
   Transcript transcript = options.windowing == Windowing::speech ? transcribe_speech(scheduler, vad, excerpt, options)
                                                                  : transcribe_in_sequence(scheduler, excerpt, options);

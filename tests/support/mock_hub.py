@@ -1,4 +1,4 @@
-"""A model hub on the loopback interface that can misbehave in the ways that real ones do."""
+"""A model hub, which is also a host of releases, on the loopback interface. It can misbehave as real ones do."""
 
 import contextlib
 import hashlib
@@ -14,7 +14,7 @@ from support.loopback import serving
 
 def is_large(name):
     """Large files have SHA-256 digests, and are sent by a second server."""
-    return name.endswith((".safetensors", ".bin"))
+    return name.endswith((".safetensors", ".bin", ".rai", ".tar.gz"))
 
 
 def digest(name, content):
@@ -57,6 +57,7 @@ class MockHub:
         self.header_overrides = {}
         self.commit_override = None
         self.token = None
+        self.publishes_digests = True
         self.requests = []
 
     def downloads(self, name=""):
@@ -98,6 +99,8 @@ class Handler(BaseHTTPRequestHandler):
         hub.requests.append(Request(self.role, self.command, path, self.headers["Range"], authorization))
         if self.role == "hub" and hub.token and authorization != f"Bearer {hub.token}":
             return self.reply(401, b"Unauthorized")
+        if release := re.fullmatch(r"/repos/(.+)/releases/tags/[^/]+", path):
+            return self.send_release(release[1])
         match = re.fullmatch(r"(?:/api/models)?/([^/]+/[^/]+)/(revision|resolve)/[^/]+/?(.*)", path)
         if not match or match[1] not in hub.repositories:
             return self.reply(404, b"Not found", {"X-Error-Code": "RepoNotFound"})
@@ -118,6 +121,18 @@ class Handler(BaseHTTPRequestHandler):
         self.reply(302, b"Found", headers | {"Location": hub.storage_url + quote(path)} | hub.header_overrides)
 
     do_HEAD = do_GET
+
+    def send_release(self, repository):
+        assets = [
+            {
+                "name": name,
+                "size": len(content),
+                "digest": f"sha256:{digest(name, content)}" if self.hub.publishes_digests else None,
+                "browser_download_url": f"{self.hub.url}/{repository}/resolve/main/{name}",
+            }
+            for name, content in self.hub.repositories[repository].items()
+        ]
+        self.reply(200, json.dumps({"assets": assets}).encode())
 
     def send_file(self, name, content, headers):
         faults = self.hub.faults.get(name)

@@ -12,8 +12,8 @@
 #include <iostream>
 #include <numeric>
 
-#include "api/devices.h"
 #include "api/load_language_model.h"
+#include "base/precision_name.h"
 #include "formats/jinja/template.h"
 #include "media/image/image_file.h"
 #include "text/chat.h"
@@ -27,7 +27,7 @@ using text::Json;
 text::Model load(const Arguments& arguments) {
   ModelOptions options;
   for (const Precision each : {Precision::f32, Precision::int4}) {
-    if (arguments.at(2) == api::precision_name(each)) options.precision = each;
+    if (arguments.at(2) == precision_name(each)) options.precision = each;
   }
   return api::load_language_model(arguments.at(1), options);
 }

@@ -1,33 +1,50 @@
 #include "serve/lemonade/backends.h"
 
-#include <algorithm>
-
 #include "api/devices.h"
+#include "base/fail.h"
 #include "serve/refusal.h"
 
 namespace hearth::serve {
+namespace {
 
-std::string Backend::obstacle() const try {
-  if (device.empty()) return std::format("Hearth has no {} back end", name);
-  api::choose_device(std::string(device));
-  return "";
+/// Lemonade's other names are those of Hearth's devices.
+constexpr std::string_view kIntelNpu = "openvino:npu";
+
+std::string managed_device(const relay::Manager& manager, const std::string& name) {
+  // This fails for one that could not be installed either.
+  manager.is_installed(name);
+  return std::string(relay::kDevicePrefix) + name;
+}
+
+std::string speech_device(const relay::Manager& manager, const std::string& name) {
+  if (const auto managed = relay::backend_in(name)) return managed_device(manager, *managed);
+  if (manager.has_own_binary(name)) return managed_device(manager, name);
+  try {
+    return api::find_device(name == "npu" ? std::string(kIntelNpu) : name).name;
+  } catch (const OptionError& absent) {
+    try {
+      return managed_device(manager, name);
+    } catch (const OptionError& error) {
+      fail<OptionError>("{}. Besides, {}", error.what(), absent.what());
+    }
+  }
+}
+
+}  // namespace
+
+std::string device_for_backend(const relay::Manager& manager, const std::string& name, hub::ModelKind kind,
+                               const std::string& field) try {
+  if (kind == hub::ModelKind::speech) return speech_device(manager, name);
+  if (name != "cpu") fail<OptionError>("language models run only on cpu");
+  return name;
 } catch (const OptionError& error) {
-  return error.what();
+  refuse({400, "backend_not_supported", field}, "the {} back end cannot be used: {}", name, error.what());
 }
 
-std::string device_for_backend(const std::string& name, const std::string& field) {
-  const Fault fault{400, "backend_not_supported", field};
-  const auto found = std::ranges::find(kBackends, name, &Backend::name);
-  if (found == kBackends.end())
-    refuse(fault, "unknown back end '{}': there are cpu, vulkan, npu, rocm and metal", name);
-  if (const std::string why = found->obstacle(); !why.empty())
-    refuse(fault, "the {} back end cannot be used: {}", name, why);
-  return api::choose_device(std::string(found->device)).name;
-}
-
-const Backend& backend_of_device(std::string_view device) {
-  const auto found = std::ranges::find(kBackends, device, &Backend::device);
-  return found == kBackends.end() ? kBackends.front() : *found;
+BackendLabel backend_of_device(const relay::Manager& manager, const std::string& device) {
+  if (const auto managed = relay::backend_in(device)) return {*managed, manager.backend(*managed).kind};
+  if (device.starts_with(kIntelNpu)) return {"npu", "npu"};
+  return {device, device.ends_with("cpu") ? "cpu" : "gpu"};
 }
 
 }  // namespace hearth::serve

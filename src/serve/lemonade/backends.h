@@ -1,8 +1,10 @@
 #pragma once
 
-#include <array>
 #include <string>
 #include <string_view>
+
+#include "hub/model_files.h"
+#include "relay/manager.h"
 
 namespace hearth::serve {
 
@@ -10,29 +12,18 @@ namespace hearth::serve {
 constexpr std::string_view kRecipe = "whispercpp";
 constexpr std::string_view kLanguageRecipe = "llamacpp";
 
-/// A value of "whispercpp_backend".
-struct Backend {
-  std::string_view name;
-  /// Empty where Hearth has no such thing.
-  std::string_view device;
-  /// "cpu", "gpu" or "npu".
-  std::string_view kind;
+/// The device for a value of "whispercpp_backend" or "llamacpp_backend": the operator's own binary, else Hearth's own
+/// engine, else a published whisper-server. A device's name is a value too. Refuses one that cannot be used, and says
+/// why.
+std::string device_for_backend(const relay::Manager& manager, const std::string& name, hub::ModelKind kind,
+                               const std::string& field);
 
-  /// Why it cannot be used on this machine. Empty if it can.
-  std::string obstacle() const;
+struct BackendLabel {
+  std::string name;
+  /// "cpu", "gpu" or "npu".
+  std::string kind;
 };
 
-constexpr std::array<Backend, 5> kBackends = {{
-    {"cpu", "cpu", "cpu"},
-    {"vulkan", "vulkan", "gpu"},
-    {"npu", "openvino:npu", "npu"},
-    {"rocm", "", "gpu"},
-    {"metal", "", "gpu"},
-}};
-
-/// The device for a back end's name. Refuses one that cannot be used, and says why.
-std::string device_for_backend(const std::string& name, const std::string& field);
-
-const Backend& backend_of_device(std::string_view device);
+BackendLabel backend_of_device(const relay::Manager& manager, const std::string& device);
 
 }  // namespace hearth::serve

@@ -67,9 +67,10 @@ HttpResponse load(Core& core, HttpRequest& request) {
     refuse({400, "invalid_value", recipe + "_args"}, "'{}_args' is not supported: put options in each request", recipe);
   }
   const std::string backend = fields.text(recipe + "_backend").value_or("");
-  const auto device = backend.empty() || backend == "auto"
-                          ? std::nullopt
-                          : std::optional(device_for_backend(backend, recipe + "_backend"));
+  const auto device =
+      backend.empty() || backend == "auto"
+          ? std::nullopt
+          : std::optional(device_for_backend(core.models.backends(), backend, model.kind(), recipe + "_backend"));
   const std::optional<bool> pinned = fields.flag("pinned");
   const ModelPool::Lease lease = core.models.acquire(model, request.has_left(), device);
   const int held = lease->traits().context_length;
@@ -120,6 +121,20 @@ hub::DownloadCallback report_progress(const EventSender& send) {
   });
 }
 
+/// Answers `done` after the download, or streams its progress first if the request asks for that.
+HttpResponse download_reply(HttpRequest& request, const Fields& fields,
+                            const std::function<void(const hub::DownloadCallback&)>& download, Json done) {
+  if (fields.flag("stream") != true) {
+    download(stop_download_when(request.has_left()));
+    return json_reply(done);
+  }
+  done["percent"] = 100;
+  return event_reply(request.record, ErrorShape::bare, [download, done](const EventSender& send) {
+    download(report_progress(send));
+    send("complete", done);
+  });
+}
+
 HttpResponse pull(Core& core, HttpRequest& request) try {
   const Fields fields = read_json(request);
   if (fields.flag("subscribe") == false)
@@ -131,14 +146,9 @@ HttpResponse pull(Core& core, HttpRequest& request) try {
     model.fetch(hub::Reuse::if_intact, on_download);
     if (added) register_model(model.name, model.id);
   };
-  if (fields.flag("stream") != true) {
-    download(stop_download_when(request.has_left()));
-    return success(model, "Pulled");
-  }
-  return event_reply(request.record, ErrorShape::bare, [download, model](const EventSender& send) {
-    download(report_progress(send));
-    send("complete", {{"status", "success"}, {"model_name", model.name}, {"percent", 100}});
-  });
+  return download_reply(
+      request, fields, download,
+      {{"status", "success"}, {"message", "Pulled model: " + model.name}, {"model_name", model.name}});
 } catch (Refusal& refusal) {
   if (refusal.fault.status == 404) refusal.fault.status = 400;
   throw;
@@ -168,13 +178,24 @@ HttpResponse delete_model(Core& core, HttpRequest& request) try {
   throw;
 }
 
-/// Every back end that can run is built in, so there is only a check to make.
-HttpResponse install(Core&, HttpRequest& request) {
+/// For Hearth's own devices there is only a check to make.
+HttpResponse install(Core& core, HttpRequest& request) {
   const Fields fields = read_json(request);
   const std::string recipe = fields.choice("recipe", {std::string(kRecipe), std::string(kLanguageRecipe)});
   const std::string backend = fields.required_text("backend");
-  device_for_backend(backend, "backend");
-  return json_reply({{"status", "success"}, {"recipe", recipe}, {"backend", backend}});
+  const relay::Manager& manager = core.models.backends();
+  const auto kind = recipe == kRecipe ? hub::ModelKind::speech : hub::ModelKind::language;
+  const auto download = [&manager, managed = relay::backend_in(device_for_backend(manager, backend, kind, "backend")),
+                         again = fields.flag("force") == true](const hub::DownloadCallback& on_download) {
+    try {
+      if (managed) manager.install(*managed, again, on_download);
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const Error& error) {
+      refuse({400, "backend_download_failed", "backend"}, "{}", error.what());
+    }
+  };
+  return download_reply(request, fields, download, {{"status", "success"}, {"recipe", recipe}, {"backend", backend}});
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 // Lemonade's routes that only report: health, stats and system-info.
 
-#include <unistd.h>
-
 #include "api/devices.h"
 #include "base/machine.h"
 #include "base/version.h"
@@ -12,8 +10,8 @@
 namespace hearth::serve {
 namespace {
 
-Json describe(const ModelPool::Status& status) {
-  const Backend& backend = backend_of_device(status.device);
+Json describe(const ModelPool::Status& status, const relay::Manager& manager) {
+  const BackendLabel backend = backend_of_device(manager, status.device);
   const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
   const bool hears = status.traits.languages > 0;
   return {
@@ -27,14 +25,15 @@ Json describe(const ModelPool::Status& status) {
       {"recipe", hears ? kRecipe : kLanguageRecipe},
       {"recipe_options", hears ? Json{{"whispercpp_backend", backend.name}}
                                : Json{{"llamacpp_backend", backend.name}, {"ctx_size", status.traits.context_length}}},
-      {"pid", ::getpid()},
+      {"pid", status.pid},
+      {"hearth_device", status.device},
       {"memory_bytes", status.bytes}};
 }
 
 Json health(const Core& core) {
   const std::vector<ModelPool::Status> loaded = core.models.loaded();
   Json models = Json::array();
-  for (const ModelPool::Status& status : loaded) models.push_back(describe(status));
+  for (const ModelPool::Status& status : loaded) models.push_back(describe(status, core.models.backends()));
   const auto pinned = [&](const char* type) {
     return std::ranges::count_if(models,
                                  [&](const Json& model) { return model["pinned"] == true && model["type"] == type; });
@@ -83,15 +82,30 @@ Json model_storage() {
           {"free_bytes", space.available}};
 }
 
-Json system_info(const Core&) {
-  Json backends;
-  for (const Backend& backend : kBackends) {
-    const std::string obstacle = backend.obstacle();
-    backends[backend.name] = {{"devices", Json::array({backend.kind})},
-                              {"state", obstacle.empty() ? "installed" : "unsupported"},
-                              {"message", obstacle},
-                              {"action", ""}};
+Json describe_backend(const relay::Manager& manager, const relay::Backend& backend, hub::ModelKind kind) {
+  Json entry = {{"devices", Json::array({backend.kind})}, {"state", "installed"}, {"message", ""}, {"action", ""}};
+  try {
+    const auto managed = relay::backend_in(device_for_backend(manager, backend.name, kind, ""));
+    if (managed && !manager.has_own_binary(*managed)) entry["version"] = backend.release;
+    if (managed && !manager.is_installed(*managed))
+      entry.update({{"state", "installable"}, {"action", "POST /api/v1/install"}});
+  } catch (const Refusal& refusal) {
+    entry.update({{"state", "unsupported"}, {"message", refusal.what()}});
   }
+  return entry;
+}
+
+Json describe_recipe(const relay::Manager& manager, hub::ModelKind kind, const std::string& usual_device) {
+  Json recipe = {{"default_backend", backend_of_device(manager, usual_device).name}};
+  for (const auto& [name, backend] : manager.backends())
+    recipe["backends"][name] = describe_backend(manager, backend, kind);
+  return recipe;
+}
+
+Json system_info(const Core& core) {
+  const relay::Manager& manager = core.models.backends();
+  const std::string& chosen = core.settings.model_options.device;
+  const std::string usual = chosen == "auto" ? api::find_device(chosen).name : chosen;
   Json usable = Json::array();
   for (const api::Device& device : api::usable_devices()) {
     usable.push_back({{"name", device.name}, {"description", device.description}});
@@ -101,17 +115,19 @@ Json system_info(const Core&) {
                     {"threads", std::thread::hardware_concurrency()},
                     {"available", true},
                     {"family", architecture()}};
-  const std::string_view best = backend_of_device(api::choose_device("auto").name).name;
-  const Json recipe = {{"default_backend", best}, {"backends", backends}};
-  return {
-      {"OS Version", operating_system()},
-      {"Processor", processor_name()},
-      {"Physical Memory", std::format("{:.2f} GB", static_cast<double>(usable_memory()) / (1 << 30))},
-      {"model_storage", model_storage()},
-      {"devices",
-       {{"cpu", cpu}, {"amd_gpu", Json::array()}, {"nvidia_gpu", Json::array()}, {"amd_npu", {{"available", false}}}}},
-      {"recipes", {{kRecipe, recipe}, {kLanguageRecipe, recipe}}},
-      {"hearth_devices", usable}};
+  return {{"OS Version", operating_system()},
+          {"Processor", processor_name()},
+          {"Physical Memory", std::format("{:.2f} GB", static_cast<double>(usable_memory()) / (1 << 30))},
+          {"model_storage", model_storage()},
+          {"devices",
+           {{"cpu", cpu},
+            {"amd_gpu", Json::array()},
+            {"nvidia_gpu", Json::array()},
+            {"amd_npu", {{"available", !matching_paths("/sys/bus/pci/drivers/amdxdna/0*").empty()}}}}},
+          {"recipes",
+           {{kRecipe, describe_recipe(manager, hub::ModelKind::speech, usual)},
+            {kLanguageRecipe, describe_recipe(manager, hub::ModelKind::language, "cpu")}}},
+          {"hearth_devices", usable}};
 }
 
 }  // namespace

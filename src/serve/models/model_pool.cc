@@ -1,6 +1,7 @@
 #include "serve/models/model_pool.h"
 
 #include <malloc.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -18,28 +19,87 @@ ModelPool::ModelPool(const Settings& settings, std::vector<Model> kept)
       chat_precision_(settings.chat_precision),
       budget_(settings.memory_budget > 0 ? settings.memory_budget : usable_memory() / 4 * 3),
       idle_unload_(settings.idle_unload),
-      kept_(std::move(kept)) {
+      kept_(std::move(kept)),
+      backends_(settings.backends, [](const std::string& how) { log("warning: {}", how); }) {
   api::check_model_options(options_);
+  // Each of these fails for a device that cannot be used.
+  if (const auto backend = relay::backend_in(options_.device)) {
+    backends_.is_installed(*backend);
+  } else {
+    api::choose_speech_device(options_);
+  }
   options_.on_warning = [](const std::string& warning) { log("warning: {}", warning); };
   if (idle_unload_ > 0s) janitor_ = std::jthread([this](const std::stop_token& stop) { unload_idle_models(stop); });
 }
 
 ModelPool::Lease ModelPool::acquire(const Model& model, const HasLeft& has_left,
-                                    const std::optional<std::string>& device) {
+                                    const std::optional<std::string>& device) try {
   if (Lease found = lease_loaded(model, device)) return found;
-  if (!model.size()) log("downloading {}", model.name);
-  const std::filesystem::path path = model.fetch(hub::Reuse::if_whole, stop_download_when(has_left));
+  Slot slot{{.model = model, .device = device ? *device : device_for(model)}};
+  const std::function<void(Slot&)> load = prepare(model, slot.device, has_left);
   std::unique_lock turn(loading_, std::defer_lock);
   while (!turn.try_lock_for(20ms)) {
     if (has_left && has_left()) throw Cancelled();
   }
   if (Lease found = lease_loaded(model, device)) return found;
-  try {
-    return load(model, path, api::choose_device(device.value_or(options_.device)).name);
-  } catch (const Refusal&) {
-    throw;
-  } catch (const Error& error) {
-    refuse({422, "model_load_error", "model", model.name}, "{}", error.what());
+  const auto start = Clock::now();
+  load(slot);
+  log("loaded {} on {} in {:.2f}s", model.name, slot.device, seconds_since(start));
+  return admit(std::move(slot));
+} catch (const Refusal&) {
+  throw;
+} catch (const Cancelled&) {
+  throw;
+} catch (const Error& error) {
+  refuse({422, "model_load_error", "model", model.name}, "{}", error.what());
+}
+
+std::string ModelPool::device_for(const Model& model) const {
+  if (model.kind() == hub::ModelKind::language) {
+    if (options_.device != "cpu" && options_.device != "auto")
+      log("warning: {} will run on cpu, since {} runs only speech models", model.name, options_.device);
+    return "cpu";
+  }
+  if (const Lock lock(mutex_); chosen_devices_.contains(model.checkpoint()))
+    return chosen_devices_.at(model.checkpoint());
+  return relay::backend_in(options_.device) ? options_.device : api::choose_speech_device(options_).name;
+}
+
+std::function<void(ModelPool::Slot&)> ModelPool::prepare(const Model& model, const std::string& device,
+                                                         const HasLeft& has_left) {
+  if (const auto backend = relay::backend_in(device)) {
+    auto managed = std::make_shared<std::unique_ptr<relay::ManagedWhisper>>(
+        backends_.prepare(*backend, model.id, model.path, options_.threads, stop_download_when(has_left)));
+    return [this, managed, has_left](Slot& slot) {
+      if (is_exclusive(slot.device)) refuse_if_pinned_on(slot.device, slot.model);
+      make_room(slot.model, slot.bytes = (*managed)->expected_memory());
+      (*managed)->start(has_left);
+      slot.engine = std::make_unique<LoadedModel>(slot.model, std::move(*managed));
+    };
+  }
+  if (!model.size()) log("downloading {}", model.name);
+  return [this, path = model.fetch(hub::Reuse::if_whole, stop_download_when(has_left))](Slot& slot) {
+    ModelOptions options = options_;
+    options.device = slot.device;
+    if (slot.model.kind() == hub::ModelKind::language) {
+      options.precision = chat_precision_.value_or(options.precision);
+      options.static_shapes = false;
+    }
+    slot.engine = std::make_unique<LoadedModel>(
+        slot.model, path, options, [&](std::uint64_t bytes) { make_room(slot.model, slot.bytes = bytes); });
+  };
+}
+
+bool ModelPool::is_exclusive(const std::string& device) const {
+  const auto backend = relay::backend_in(device);
+  return backend && backends_.backend(*backend).exclusive;
+}
+
+void ModelPool::refuse_if_pinned_on(const std::string& device, const Model& newcomer) const {
+  for (const Status& other : loaded()) {
+    if (!other.pinned || other.device != device) continue;
+    refuse({409, "slots_pinned_error", "model", newcomer.name}, "{} holds one model at a time, and {} is pinned there",
+           device, other.model.name);
   }
 }
 
@@ -66,24 +126,22 @@ ModelPool::Lease ModelPool::lease(Slot& slot) {
           }};
 }
 
-ModelPool::Lease ModelPool::load(const Model& model, const std::filesystem::path& path, const std::string& device) {
-  const auto start = Clock::now();
-  ModelOptions options = options_;
-  options.device = device;
-  if (model.kind() == hub::ModelKind::language) options.precision = chat_precision_.value_or(options.precision);
-  Slot slot{{.model = model, .device = device}};
-  slot.engine = std::make_unique<LoadedModel>(model, path, options,
-                                              [&](std::uint64_t bytes) { make_room(model, slot.bytes = bytes); });
+ModelPool::Lease ModelPool::admit(Slot slot) {
+  const std::string checkpoint = slot.model.checkpoint();
   slot.traits = slot.engine->traits();
-  slot.pinned = std::ranges::count(kept_, model.checkpoint(), &Model::checkpoint) > 0;
-  log("loaded {} on {} in {:.2f}s", model.name, device, seconds_since(start));
-
+  slot.pinned = std::ranges::count(kept_, checkpoint, &Model::checkpoint) > 0;
   Lock lock(mutex_);
   for (Slot& other : slots_) {
-    if (other.retired || other.model.checkpoint() != model.checkpoint()) continue;
-    slot.pinned = other.pinned;
-    retire(other, "it has moved to another device");
+    if (other.retired) continue;
+    if (other.model.checkpoint() == checkpoint) {
+      slot.pinned = other.pinned;
+      retire(other, "it has moved to another device");
+    } else if (other.device == slot.device && is_exclusive(slot.device)) {
+      chosen_devices_.erase(other.model.checkpoint());
+      retire(other, "its device holds one model at a time");
+    }
   }
+  chosen_devices_[checkpoint] = slot.device;
   Lease first = lease(slots_.emplace_back(std::move(slot)));
   free_retired(std::move(lock));
   return first;
@@ -123,6 +181,7 @@ void ModelPool::set_pinned(const Model& model, bool pinned) {
 
 bool ModelPool::unload(const Model& model) {
   Lock lock(mutex_);
+  chosen_devices_.erase(model.checkpoint());
   const auto found = std::ranges::find_if(
       slots_, [&](const Slot& slot) { return !slot.retired && slot.model.checkpoint() == model.checkpoint(); });
   if (found == slots_.end()) return false;
@@ -135,7 +194,9 @@ std::vector<ModelPool::Status> ModelPool::loaded() const {
   const Lock lock(mutex_);
   std::vector<Status> statuses;
   for (auto slot = slots_.rbegin(); slot != slots_.rend(); ++slot) {
-    if (!slot->retired) statuses.push_back(static_cast<const Status&>(*slot));
+    if (slot->retired) continue;
+    const relay::ManagedWhisper* managed = slot->engine->managed();
+    statuses.emplace_back(static_cast<const Status&>(*slot)).pid = managed != nullptr ? managed->pid() : ::getpid();
   }
   return statuses;
 }

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <list>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -25,14 +26,16 @@ class ModelPool {
     ModelTraits traits;
     bool pinned = false;
     int users = 0;
+    /// Of the process that it runs in.
+    pid_t pid = 0;
     std::chrono::steady_clock::time_point last_use;
   };
 
   /// The `kept` models are pinned whenever they are loaded.
   ModelPool(const Settings& settings, std::vector<Model> kept);
 
-  /// Downloads and loads the model if need be. Without a `device`, it may be on any. If it is on another, it goes on
-  /// serving from there until this has succeeded.
+  /// Downloads and loads the model if need be. Without a `device`, it may be on any, and is loaded on the one last
+  /// asked for. If it is on another, it goes on serving from there until this has succeeded.
   Lease acquire(const Model& model, const HasLeft& has_left, const std::optional<std::string>& device = {});
   void set_pinned(const Model& model, bool pinned);
   /// False if it was not loaded. Requests that are using it finish first.
@@ -41,6 +44,7 @@ class ModelPool {
   /// The most recently used first. It never waits for a load.
   std::vector<Status> loaded() const;
   std::uint64_t budget() const { return budget_; }
+  const relay::Manager& backends() const { return backends_; }
 
  private:
   struct Slot : Status {
@@ -52,7 +56,12 @@ class ModelPool {
 
   Lease lease_loaded(const Model& model, const std::optional<std::string>& device);
   Lease lease(Slot& slot);
-  Lease load(const Model& model, const std::filesystem::path& path, const std::string& device);
+  std::string device_for(const Model& model) const;
+  /// Downloads what the model needs there. The result loads it into a slot.
+  std::function<void(Slot&)> prepare(const Model& model, const std::string& device, const HasLeft& has_left);
+  bool is_exclusive(const std::string& device) const;
+  void refuse_if_pinned_on(const std::string& device, const Model& newcomer) const;
+  Lease admit(Slot slot);
   void make_room(const Model& model, std::uint64_t bytes);
   void retire(Slot& slot, std::string_view why);
   /// Gives up the lock before the slow part.
@@ -64,11 +73,14 @@ class ModelPool {
   std::uint64_t budget_;
   std::chrono::seconds idle_unload_;
   std::vector<Model> kept_;
+  relay::Manager backends_;
   /// Held through a load, so that the budget is checked for one at a time.
   std::timed_mutex loading_;
   mutable std::mutex mutex_;
   /// The least recently used first.
   std::list<Slot> slots_;
+  /// By checkpoint, so that a model that was idle comes back where it was put.
+  std::map<std::string, std::string> chosen_devices_;
   std::jthread janitor_;
 };
 

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <ggml-cpp.h>
+
+#include <map>
+#include <vector>
+
+#include "graph/program.h"
+#include "hearth/model_options.h"
+
+namespace hearth::ggml {
+
+/// Holds the descriptions of that many tensors, and of a graph of them, but not their values.
+ggml_context_ptr make_arena(std::size_t tensors);
+
+/// Tensors that lie together in a device's memory.
+struct Block {
+  explicit Block(std::size_t tensors) : arena(make_arena(tensors)) {}
+  /// Once all of them have been described. They start as zeros.
+  void allocate(ggml_backend_t device);
+
+  ggml_context_ptr arena;
+  ggml_backend_buffer_ptr buffer;
+};
+
+/// A module's weights on a device. Matrices have the chosen precision, and the rest are f32.
+class Weights {
+ public:
+  Weights(const graph::Module& module, ggml_backend_t device, const ModelOptions& options);
+  ggml_tensor* operator[](const graph::WeightRef& weight) const { return tensors_.at(weight.get()); }
+
+ private:
+  Block block_;
+  std::map<const graph::Weight*, ggml_tensor*> tensors_;
+};
+
+}  // namespace hearth::ggml

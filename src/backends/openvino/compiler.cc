@@ -1,0 +1,95 @@
+#include "backends/openvino/compiler.h"
+
+#include <openvino/core/version.hpp>
+#include <sstream>
+
+#include "base/fail.h"
+#include "base/machine.h"
+#include "base/precision_name.h"
+#include "base/text.h"
+
+namespace hearth::openvino {
+namespace {
+
+/// Tells apart two graphs of one checkpoint, as when its alignment heads have been changed.
+std::string outline(const graph::Graph& graph) {
+  std::string text;
+  for (const graph::Node& node : graph.nodes()) {
+    const auto* columns = std::get_if<graph::Columns>(&node.operation);
+    text += std::format(" {}:{}:{}", node.operation.index(), node.shape.width, columns != nullptr ? columns->first : 0);
+    for (const graph::Value input : node.inputs) text += std::format(",{}", input);
+  }
+  return text;
+}
+
+}  // namespace
+
+Compiler::Compiler(ov::Core& core, std::string device, graph::Module module, ModelOptions options)
+    : core_(core),
+      device_(std::move(device)),
+      module_(std::move(module)),
+      options_(std::move(options)),
+      threads_(options_.threads > 0 ? options_.threads : default_thread_count()),
+      target_{module_.context, options_.precision, ov::element::f16},
+      properties_{ov::hint::performance_mode(ov::hint::PerformanceMode::LATENCY)} {
+  const bool is_exact = options_.precision == Precision::f32;
+  if (device_.starts_with("NPU")) {
+    if (is_exact) fail<OptionError>("{} cannot compute in f32: choose f16 or int8", options_.device);
+    return;
+  }
+  // A CPU would choose bf16, whose 8 bits move word times.
+  if (is_exact || device_ == "CPU") target_.kept_type = ov::element::f32;
+  properties_.insert(ov::hint::inference_precision(target_.kept_type));
+  if (device_ == "CPU") properties_.insert({ov::inference_num_threads(threads_), ov::hint::enable_cpu_pinning(false)});
+}
+
+ov::InferRequest Compiler::create_request(int graph, const graph::Extents& extents) {
+  std::unique_lock lock(mutex_);
+  Compiled& compiled = compiled_[{graph, extents}];
+  lock.unlock();
+  std::call_once(compiled.once, [&] { compile(graph, extents, compiled); });
+  return compiled.model.create_infer_request();
+}
+
+ov::Tensor Compiler::allocate(const ov::Shape& shape) const {
+  if (device_ == "CPU") return {target_.kept_type, shape};
+  ov::RemoteContext context = core_.get_default_context(device_);
+  // An NPU shares the host's memory, if the driver has allocated it.
+  if (device_.starts_with("NPU")) return context.create_host_tensor(target_.kept_type, shape);
+  return context.create_tensor(target_.kept_type, shape);
+}
+
+void Compiler::compile(int graph, const graph::Extents& extents, Compiled& compiled) const {
+  ThreadPool pool(threads_);
+  const Derived entry = cache_entry(graph, extents);
+  if (std::optional<Mapping> file = read_derived(entry, pool, options_.on_warning)) {
+    compiled.file = std::move(*file);
+    const ov::Tensor blob(ov::element::u8, {compiled.file.size() - kDerivedTrailer}, compiled.file.data());
+    try {
+      compiled.model = core_.import_model(blob, device_, properties_);
+      return;
+    } catch (const ov::Exception& error) {
+      // As after an update of the driver.
+      if (options_.on_warning) options_.on_warning(std::format("compiling {} again: {}", entry.name, error.what()));
+    }
+  }
+  compiled.model = core_.compile_model(lower(module_.graphs.at(graph), extents, target_, pool), device_, properties_);
+  if (entry.sources.empty()) return;
+  std::ostringstream blob;
+  compiled.model.export_model(blob);
+  write_derived(entry, std::as_bytes(std::span(blob.view())), pool, options_.on_warning);
+}
+
+Derived Compiler::cache_entry(int graph, const graph::Extents& extents) const {
+  const std::string hardware = core_.get_property(device_, ov::device::full_name);
+  return {.name = std::format("the model for {}", options_.device),
+          .extension = std::format("openvino-{}-{}-{}-{}x{}x{}", replaced(lower_case(device_), ".", "-"),
+                                   precision_name(options_.precision), graph, extents.rows, extents.memory_rows,
+                                   extents.cache_slots),
+          // f32 is for reference, and would only be a second copy of the checkpoint.
+          .sources = options_.precision == Precision::f32 ? std::vector<std::filesystem::path>() : module_.sources,
+          .layout = std::format("{} {} {}{}", kLoweringVersion, ov::get_openvino_version().buildNumber, hardware,
+                                outline(module_.graphs.at(graph)))};
+}
+
+}  // namespace hearth::openvino

@@ -1,0 +1,134 @@
+#include "relay/child.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "base/environment.h"
+#include "base/fail.h"
+#include "base/file_descriptor.h"
+#include "base/text.h"
+
+namespace hearth::relay {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
+  return pointers;
+}
+
+std::vector<std::string> environment_for(const std::filesystem::path& program) {
+  const auto inherited = environment_variable("LD_LIBRARY_PATH");
+  std::vector<std::string> variables = {
+      std::format("LD_LIBRARY_PATH={}{}", program.parent_path().string(), inherited ? ':' + *inherited : "")};
+  for (char** each = environ; *each != nullptr; ++each) {
+    const std::string_view name = std::string_view(*each).substr(0, std::strcspn(*each, "="));
+    if (name != "LD_LIBRARY_PATH" && name != "HF_TOKEN" && !name.ends_with("_API_KEY")) variables.emplace_back(*each);
+  }
+  return variables;
+}
+
+/// The kernel kills the program when the calling thread ends, and not only the process.
+pid_t spawn(std::vector<std::string> command, int output) {
+  std::vector<std::string> environment = environment_for(command[0]);
+  const std::vector<char*> arguments = pointers_to(command);
+  const std::vector<char*> variables = pointers_to(environment);
+  const pid_t parent = ::getpid();
+  const pid_t pid = ::fork();
+  if (pid < 0) fail_errno(command[0], "start");
+  if (pid > 0) {
+    ::setpgid(pid, pid);
+    return pid;
+  }
+  // A group of its own, which a Ctrl-C does not reach, and in which its own children can be stopped.
+  ::setpgid(0, 0);
+  if (::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || ::getppid() != parent) ::_exit(1);
+  const sigset_t none{};
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  ::dup2(output, STDOUT_FILENO);
+  ::dup2(output, STDERR_FILENO);
+  ::execve(arguments[0], arguments.data(), variables.data());
+  ::perror("cannot run it");
+  ::_exit(127);
+}
+
+/// False if nothing came in time.
+bool keep_last_output(int pipe, std::chrono::milliseconds patience, std::string& kept) {
+  constexpr std::size_t kMostKept = 1000;
+  pollfd waited{pipe, POLLIN};
+  std::array<char, 4096> piece;
+  const ssize_t size =
+      ::poll(&waited, 1, static_cast<int>(patience.count())) > 0 ? ::read(pipe, piece.data(), piece.size()) : 0;
+  if (size <= 0) return false;
+  kept.append(piece.data(), size);
+  if (kept.size() > kMostKept) {
+    const std::size_t cut = kept.size() - kMostKept;
+    const std::size_t line = kept.find('\n', cut);
+    kept.erase(0, line < kept.size() - 1 ? line + 1 : cut);
+  }
+  return true;
+}
+
+std::string watch(pid_t pid, int pipe, const std::stop_token& stop) {
+  std::string output;
+  siginfo_t end{};
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+  // It is left unreaped, so that nothing else can have its number while its group is killed.
+  while (::waitid(P_PID, pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid == 0) {
+    keep_last_output(pipe, 20ms, output);
+    if (stop.stop_requested() && !deadline) {
+      ::kill(-pid, SIGTERM);
+      deadline = std::chrono::steady_clock::now() + 2s;
+    }
+    if (deadline && std::chrono::steady_clock::now() > deadline) ::kill(-pid, SIGKILL);
+  }
+  ::kill(-pid, SIGKILL);
+  ::waitpid(pid, nullptr, 0);
+  while (keep_last_output(pipe, 0ms, output)) {
+  }
+  return std::format("{} {}; its last lines: {}",
+                     end.si_code == CLD_EXITED ? "exited with code" : "was killed by signal", end.si_status,
+                     replaced(trim(output), "\n", " | "));
+}
+
+}  // namespace
+
+Child::Child(std::vector<std::string> command, std::function<void(const std::string&)> on_death) {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) fail_errno(command[0], "start");
+  std::promise<pid_t> started;
+  std::future<pid_t> pid = started.get_future();
+  std::promise<std::string> died;
+  death_ = died.get_future();
+  // The writing end stays open here too, so that a poll never returns at once for an end of file.
+  parent_ = std::jthread([command = std::move(command), on_death = std::move(on_death),
+                          reading = FileDescriptor(ends[0]), writing = FileDescriptor(ends[1]),
+                          started = std::move(started), died = std::move(died)](const std::stop_token& stop) mutable {
+    pid_t child = 0;
+    try {
+      child = spawn(command, writing.get());
+    } catch (...) {
+      return started.set_exception(std::current_exception());
+    }
+    started.set_value(child);
+    const std::string how = command[0] + ' ' + watch(child, reading.get(), stop);
+    died.set_value(how);
+    if (!stop.stop_requested()) on_death(how);
+  });
+  pid_ = pid.get();
+}
+
+std::optional<std::string> Child::death(std::chrono::milliseconds patience) const {
+  return death_.wait_for(patience) == std::future_status::ready ? std::optional(death_.get()) : std::nullopt;
+}
+
+}  // namespace hearth::relay

@@ -1,0 +1,170 @@
+#include "relay/client.h"
+
+#include <curl/curl.h>
+#include <netinet/in.h>
+
+#include <map>
+#include <memory>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "formats/json_file.h"
+#include "speech/languages.h"
+
+namespace hearth::relay {
+namespace {
+
+struct Answer {
+  /// 0 if there was none, and then the body says why.
+  long status = 0;
+  std::string body;
+};
+
+class Request {
+ public:
+  Request(int port, const char* path, std::chrono::seconds timeout) {
+    curl_easy_setopt(curl_.get(), CURLOPT_URL, std::format("http://127.0.0.1:{}{}", port, path).c_str());
+    curl_easy_setopt(curl_.get(), CURLOPT_PROXY, "");
+    curl_easy_setopt(curl_.get(), CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl_.get(), CURLOPT_TIMEOUT, static_cast<long>(timeout.count()));
+  }
+
+  void set_form(const std::map<std::string, std::string>& fields, const WavFile& audio) {
+    for (const auto& [name, value] : fields) curl_mime_data(add_part(name.c_str()), value.data(), value.size());
+    curl_mime_filedata(add_part("file"), audio.path().c_str());
+    curl_easy_setopt(curl_.get(), CURLOPT_MIMEPOST, form_.get());
+  }
+
+  Answer send(const std::function<bool()>& should_cancel) {
+    const curl_write_callback keep = [](char* data, std::size_t, std::size_t size, void* body) {
+      static_cast<std::string*>(body)->append(data, size);
+      return size;
+    };
+    const curl_xferinfo_callback ask = [](void* callback, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
+      return (*static_cast<const std::function<bool()>*>(callback))() ? 1 : 0;
+    };
+    Answer answer;
+    curl_easy_setopt(curl_.get(), CURLOPT_WRITEFUNCTION, keep);
+    curl_easy_setopt(curl_.get(), CURLOPT_WRITEDATA, &answer.body);
+    curl_easy_setopt(curl_.get(), CURLOPT_XFERINFOFUNCTION, ask);
+    curl_easy_setopt(curl_.get(), CURLOPT_XFERINFODATA, &should_cancel);
+    curl_easy_setopt(curl_.get(), CURLOPT_NOPROGRESS, should_cancel ? 0L : 1L);
+    const CURLcode code = curl_easy_perform(curl_.get());
+    if (code == CURLE_ABORTED_BY_CALLBACK) throw Cancelled();
+    if (code != CURLE_OK) return {0, curl_easy_strerror(code)};
+    curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &answer.status);
+    return answer;
+  }
+
+ private:
+  curl_mimepart* add_part(const char* name) {
+    curl_mimepart* part = curl_mime_addpart(form_.get());
+    curl_mime_name(part, name);
+    return part;
+  }
+
+  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl_{curl_easy_init(), curl_easy_cleanup};
+  std::unique_ptr<curl_mime, decltype(&curl_mime_free)> form_{curl_mime_init(curl_.get()), curl_mime_free};
+};
+
+std::map<std::string, std::string> form_of(const TranscribeOptions& options, std::string_view language) {
+  const auto text = [](const auto& value) { return std::format("{}", value); };
+  return {{"response_format", "verbose_json"},
+          {"language", text(language)},
+          {"detect_language", text(options.detect_language_only)},
+          // They would cost a second run of the encoder.
+          {"no_language_probabilities", "true"},
+          {"translate", text(options.translate)},
+          {"prompt", options.prompt},
+          {"carry_initial_prompt", text(options.carry_prompt)},
+          {"max_context", text(options.max_context)},
+          {"beam_size", text(options.beam_size)},
+          {"best_of", text(options.best_of)},
+          {"temperature", text(options.temperature)},
+          {"temperature_inc", text(options.temperature_increment)},
+          {"logprob_thold", text(options.logprob_threshold)},
+          {"no_speech_thold", text(options.no_speech_threshold)},
+          {"suppress_nst", text(options.suppress_non_speech)},
+          {"no_timestamps", text(!options.segment_timestamps)},
+          // Left alone, it cuts segments at 60 characters.
+          {"max_len", "100000"}};
+}
+
+/// Reads a verbose_json reply, in which any time may be absent.
+struct ReplyReader {
+  const TranscribeOptions& options;
+  double duration;
+
+  double time(const nlohmann::json& item, const char* key, double absent) const {
+    return options.offset + std::clamp(formats::value_or(item, key, absent), 0.0, duration);
+  }
+
+  /// Its "words" are tokens.
+  std::vector<Word> words(const nlohmann::json& segment) const {
+    std::vector<Word> joined;
+    int tokens = 0;
+    for (const nlohmann::json& token : formats::member(segment, "words")) {
+      const std::string text = token.at("word");
+      if (joined.empty() || text.starts_with(' ')) {
+        joined.push_back({.start = time(token, "start", 0)});
+        tokens = 0;
+      }
+      Word& word = joined.back();
+      word.text += text;
+      word.end = std::max(word.start, time(token, "end", duration));
+      word.probability +=
+          (formats::value_or(token, "probability", 0.F) - word.probability) / static_cast<float>(++tokens);
+    }
+    return joined;
+  }
+
+  Transcript transcript(const nlohmann::json& reply) const {
+    const std::optional<int> language = speech::find_language(formats::value_or<std::string>(reply, "language", ""));
+    Transcript result{.language = std::string(language ? speech::languages()[*language].code : ""),
+                      .translated = options.translate,
+                      .duration = duration};
+    for (const nlohmann::json& segment : formats::member(reply, "segments")) {
+      result.segments.push_back({.text = segment.at("text"),
+                                 .start = time(segment, "start", 0),
+                                 .end = time(segment, "end", duration),
+                                 .words = options.word_timestamps ? words(segment) : std::vector<Word>(),
+                                 .tokens = formats::value_or(segment, "tokens", std::vector<int>()),
+                                 .temperature = formats::value_or(segment, "temperature", 0.F),
+                                 .avg_logprob = formats::value_or(segment, "avg_logprob", 0.F),
+                                 .no_speech_prob = formats::value_or(segment, "no_speech_prob", 0.F)});
+      result.text += result.segments.back().text;
+    }
+    result.text = trim(result.text);
+    return result;
+  }
+};
+
+}  // namespace
+
+int free_port() {
+  const FileDescriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  if (::bind(socket.get(), generic, size) != 0 || ::getsockname(socket.get(), generic, &size) != 0)
+    fail_errno("127.0.0.1", "find a free port");
+  return ntohs(address.sin_port);
+}
+
+bool is_healthy(int port) { return Request(port, "/health", std::chrono::seconds(2)).send({}).status == 200; }
+
+Transcript request_transcript(int port, const WavFile& audio, const TranscribeOptions& options,
+                              std::string_view language) try {
+  // Only one that hangs is this slow.
+  Request request(port, "/inference", std::chrono::seconds(600 + 20 * static_cast<long>(audio.seconds())));
+  request.set_form(form_of(options, language), audio);
+  const auto [status, body] = request.send(options.should_cancel);
+  if (status != 200) fail<ChildError>("whisper-server gave no transcript (status {}): {:.300}", status, body);
+  const nlohmann::json reply = nlohmann::json::parse(body);
+  if (reply.contains("error")) fail<ChildError>("whisper-server gave no transcript: {:.300}", body);
+  return ReplyReader{options, audio.seconds()}.transcript(reply);
+} catch (const nlohmann::json::exception& error) {
+  fail<ChildError>("whisper-server's answer is not as expected: {}", error.what());
+}
+
+}  // namespace hearth::relay

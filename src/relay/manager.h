@@ -1,0 +1,48 @@
+#pragma once
+
+#include "relay/install.h"
+#include "relay/managed_whisper.h"
+
+namespace hearth::relay {
+
+/// A managed back end's name follows this in the name of a device.
+constexpr std::string_view kDevicePrefix = "whispercpp:";
+
+inline std::optional<std::string> backend_in(const std::string& device) {
+  return device.starts_with(kDevicePrefix) ? std::optional(device.substr(kDevicePrefix.size())) : std::nullopt;
+}
+
+struct Settings {
+  std::filesystem::path backends_file;
+  /// Each is NAME=PATH.
+  std::vector<std::string> binaries;
+  bool allows_unverified = false;
+};
+
+/// The builds of whisper-server that can be run. Wherever a back end cannot be, that is an OptionError that says why.
+class Manager {
+ public:
+  Manager(const Settings& settings, std::function<void(const std::string&)> on_death);
+
+  const std::map<std::string, Backend>& backends() const { return catalog_.backends; }
+  const Backend& backend(const std::string& name) const;
+  bool has_own_binary(const std::string& name) const { return binaries_.contains(name); }
+  bool is_installed(const std::string& name) const;
+
+  std::filesystem::path install(const std::string& name, bool again, const hub::DownloadCallback& on_download) const;
+  /// Installs the back end, and fetches and verifies all that the model needs. `path` is for one that is not on the
+  /// hub.
+  std::unique_ptr<ManagedWhisper> prepare(const std::string& name, const std::optional<hub::ModelId>& id,
+                                          const std::filesystem::path& path, int threads,
+                                          const hub::DownloadCallback& on_download) const;
+
+ private:
+  Catalog catalog_;
+  bool allows_unverified_;
+  std::function<void(const std::string&)> on_death_;
+  std::map<std::string, std::filesystem::path> binaries_;
+  /// Of the exclusive back ends.
+  std::map<std::string, std::shared_ptr<Seat>> seats_;
+};
+
+}  // namespace hearth::relay
