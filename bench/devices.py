@@ -26,7 +26,7 @@ def check(arguments: argparse.Namespace, device_flags: list[str]) -> None:
         "Sentences": (clips("aligned"), []),
         "Beams of 5": (clips("aligned", 3), ["--beam-size", "5"]),
         "A prompt": (clips("aligned", 3), ["--prompt", PROMPT]),
-        "Over 30 s": ([clip for clip in clips("long") if clip.seconds > 30], ["--duration", str(arguments.longest)]),
+        "Over 30 s": ([clip for clip in clips("long") if clip.seconds > 30], ["--duration", f"{arguments.longest}000"]),
     }
     print_header("Case", "Clips with the same text", "Words within 20 ms")
     for name, (chosen, flags) in cases.items():

@@ -36,7 +36,11 @@ def test_words_and_times_are_the_cpus(transcribe, speech, device):
 
 @pytest.mark.parametrize("device", [OPENVINO, STATIC], ids=" ".join)
 def test_beams_and_a_prompt_over_several_windows(transcribe, speech, device):
-    flags = ("--duration", "40", "--beam-size", "3", "--prompt", "A chapter of a novel, read aloud. " * 6)
+    prompt = (
+        "What follows is a chapter of an old novel, which a volunteer has read aloud for a library of recordings. "
+        "It goes on from where the last one ended, late in the evening, after the guests had left the house."
+    )
+    flags = ("--duration", "40000", "--beam-size", "3", "--prompt", prompt)
     assert_same_words(transcribe, min((speech / "long").glob("librispeech-*")), device, *flags)
 
 

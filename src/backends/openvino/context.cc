@@ -11,22 +11,19 @@ ov::Tensor rows_of(const ov::Tensor& tensor, std::size_t first, std::size_t coun
   return {tensor, {first, 0, 0, 0}, end};
 }
 
-ov::Shape memory_shape(const graph::ContextShape& shape, std::size_t rows) {
-  return {1, static_cast<std::size_t>(shape.heads), rows, graph::kHeadSize};
-}
-
 }  // namespace
 
 // Tensors are allocated at their largest. A smaller shape then keeps their memory, and what is in it.
 
 Context::Context(const Compiler& compiler) : compiler_(compiler), shape_(compiler.module().context) {
   for (int index = 0; index < 2 * shape_.layers; ++index)
-    memory_.push_back(compiler.allocate(memory_shape(shape_, shape_.memory_rows)));
+    memory_.push_back(compiler.allocate(memory_shape<ov::Shape>(index, shape_.heads, shape_.memory_rows)));
 }
 
 void Context::begin_window(std::vector<float> bias) {
   bias_ = std::move(bias);
-  for (ov::Tensor& tensor : memory_) tensor.set_shape(memory_shape(shape_, bias_.size()));
+  for (std::size_t index = 0; index < memory_.size(); ++index)
+    memory_[index].set_shape(memory_shape<ov::Shape>(index, shape_.heads, bias_.size()));
 }
 
 ov::Shape Context::cache_shape(std::size_t slots) const {

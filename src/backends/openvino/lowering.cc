@@ -120,7 +120,8 @@ class Lowering {
 
   Tensor operator()(const graph::Attention& attention) {
     if (attention.head_size != kHeadSize) unsupported();
-    return attend(split_heads(in(1)), split_heads(in(2)), bias());
+    return join_heads(make<ops::ScaledDotProductAttention>(split_heads(in(0)), split_heads(in(1)), split_heads(in(2)),
+                                                           bias(), false));
   }
 
   Tensor operator()(const graph::CausalAttention& attention) {
@@ -137,29 +138,23 @@ class Lowering {
       fresh_[index] = in(1 + part);
       return make<ops::Concat>(ov::OutputVector{past_[index], split_heads(fresh_[index])}, 2);
     };
-    return attend(with_past(0), with_past(1), input(kMask, {1, 1, rows(), slots + rows()}));
+    const Tensor scores = make<ops::MatMul>(queries(), with_past(0), false, true);
+    return weighted(softmax(scores, input(kMask, {1, 1, rows(), slots + rows()})), with_past(1));
   }
 
   Tensor operator()(const graph::Remember& remember) {
-    for (const int part : {0, 1})
-      add_result(memory_name(2 * remember.layer + part), converted(split_heads(in(part)), target_.kept_type));
+    add_result(memory_name(2 * remember.layer), converted(split_heads(in(0), {0, 2, 3, 1}), target_.kept_type));
+    add_result(memory_name(2 * remember.layer + 1), converted(split_heads(in(1)), target_.kept_type));
     return {};
   }
 
   Tensor operator()(const graph::CrossAttention& attention) {
-    return attend(memory(2 * attention.layer), memory(2 * attention.layer + 1), bias());
+    return weighted(softmax((*this)(graph::CrossScores{attention.layer}), bias()), memory(2 * attention.layer + 1));
   }
 
-  Tensor operator()(const graph::CrossScores& scores) {
-    const Tensor scale = ops::Constant::create(ov::element::f32, {}, {1 / std::sqrt(float{kHeadSize})});
-    return make<ops::MatMul>(make<ops::Multiply>(split_heads(in(0)), scale), memory(2 * scores.layer), false, true);
-  }
-
-  Tensor operator()(const graph::CrossSoftmax&) { return make<ops::Softmax>(make<ops::Add>(in(0), bias()), 3); }
-
-  Tensor operator()(const graph::CrossValues& values) {
-    return join_heads(make<ops::MatMul>(in(0), memory(2 * values.layer + 1)));
-  }
+  Tensor operator()(const graph::CrossScores& scores) { return make<ops::MatMul>(queries(), memory(2 * scores.layer)); }
+  Tensor operator()(const graph::CrossSoftmax&) { return softmax(in(0), bias()); }
+  Tensor operator()(const graph::CrossValues& values) { return weighted(in(0), memory(2 * values.layer + 1)); }
 
   Tensor operator()(const auto&) { unsupported(); }
 
@@ -186,7 +181,8 @@ class Lowering {
 
   Tensor bias() { return input("bias", {1, 1, 1, dimension(extents_.memory_rows)}); }
   Tensor memory(int index) {
-    return input(memory_name(index), {1, heads_, dimension(extents_.memory_rows), kHeadSize}, target_.kept_type);
+    return input(memory_name(index), memory_shape<ov::PartialShape>(index, heads_, dimension(extents_.memory_rows)),
+                 target_.kept_type);
   }
 
   /// The embeddings are the logits' weights too.
@@ -202,15 +198,25 @@ class Lowering {
     return ops::Constant::create(ov::element::f32, {1, 1, values.size()}, values);
   }
 
-  static Tensor split_heads(const Tensor& x) {
+  static Tensor split_heads(const Tensor& x, const std::vector<std::int64_t>& order = {0, 2, 1, 3}) {
     const std::int64_t heads = x.get_partial_shape()[2].get_length() / kHeadSize;
-    return make<ops::Transpose>(reshape(x, {1, -1, heads, kHeadSize}), integers({0, 2, 1, 3}));
+    return make<ops::Transpose>(reshape(x, {1, -1, heads, kHeadSize}), integers(order));
   }
   Tensor join_heads(const Tensor& x) const {
     return reshape(make<ops::Transpose>(x, integers({0, 2, 1, 3})), {1, -1, width()});
   }
-  Tensor attend(const Tensor& keys, const Tensor& values, const Tensor& mask) const {
-    return join_heads(make<ops::ScaledDotProductAttention>(split_heads(in(0)), keys, values, mask, false));
+
+  // The decoder's attention is spelt out. For so few rows the CPU plugin splits a fused node, and scales all the keys.
+
+  Tensor queries() const {
+    const float scale = 1 / std::sqrt(float{kHeadSize});
+    return split_heads(make<ops::Multiply>(in(0), ops::Constant::create(ov::element::f32, {}, {scale})));
+  }
+  static Tensor softmax(const Tensor& scores, const Tensor& mask) {
+    return make<ops::Softmax>(make<ops::Add>(scores, mask), 3);
+  }
+  Tensor weighted(const Tensor& probabilities, const Tensor& values) const {
+    return join_heads(make<ops::MatMul>(probabilities, values));
   }
 
   const graph::Graph& graph_;

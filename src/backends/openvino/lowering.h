@@ -29,8 +29,13 @@ constexpr const char* kPast = "past";
 constexpr const char* kFresh = "fresh";
 /// [1, 1, rows, slots + rows]
 constexpr const char* kMask = "mask";
-/// [1, heads, memory rows, 64]: a layer's keys at an even index, and then its values.
+/// At an even index a layer's keys, and then its values.
 inline std::string memory_name(std::size_t index) { return "memory" + std::to_string(index); }
+/// Keys are kept transposed, or the CPU plugin would transpose them for every token.
+template <typename Shape>
+Shape memory_shape(std::size_t index, typename Shape::value_type heads, typename Shape::value_type rows) {
+  return index % 2 == 0 ? Shape{1, heads, graph::kHeadSize, rows} : Shape{1, heads, rows, graph::kHeadSize};
+}
 inline std::string output_name(std::size_t index) { return "output" + std::to_string(index); }
 
 /// The model for one context's rows. Extents of 0 give dynamic dimensions.
