@@ -3,6 +3,7 @@ file(STRINGS src/base/version.h version REGEX "kVersion")
 string(REGEX MATCH "[0-9.]+" version "${version}")
 project(hearth VERSION ${version} LANGUAGES CXX)
 
+option(HEARTH_BUILD_PROGRAM "Build the program, and not only the library" ${PROJECT_IS_TOP_LEVEL})
 option(HEARTH_BUILD_TESTS "Build the unit tests and benchmarks" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -15,6 +16,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each layer as a whole")
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O3 -DNDEBUG)
+endif()
 
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   message(WARNING "Build Hearth with Clang: GCC spills the kernels' accumulators and runs them several times slower.")
@@ -23,10 +27,12 @@ endif()
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
-hearth_layer(base LINKS Threads::Threads PkgConfig::xxhash)
+hearth_layer(base LINKS Threads::Threads PkgConfig::xxhash ${CMAKE_DL_LIBS})
 hearth_layer(kernels USES base LINKS hwy::hwy)
 hearth_layer(graph USES base)
 hearth_layer(backends/cpu USES graph kernels)
+# A loop there asks to be vectorised, which a sanitizer prevents.
+target_compile_options(hearth_backends_cpu PRIVATE -Wno-pass-failed)
 hearth_layer(backends/feed USES graph)
 hearth_layer(formats USES base LINKS nlohmann_json::nlohmann_json PkgConfig::pcre2 PkgConfig::utf8proc)
 hearth_layer(models USES graph formats)
@@ -34,24 +40,32 @@ hearth_layer(media USES base LINKS PkgConfig::ffmpeg PkgConfig::images)
 hearth_layer(speech USES models media LINKS nlohmann_json::nlohmann_json PkgConfig::utf8proc ZLIB::ZLIB)
 hearth_layer(text USES models media LINKS nlohmann_json::nlohmann_json OpenSSL::Crypto)
 hearth_layer(hub USES base LINKS nlohmann_json::nlohmann_json CURL::libcurl OpenSSL::Crypto)
-hearth_layer(relay USES speech hub LINKS PkgConfig::archive)
-hearth_layer(api USES speech text hub backends/cpu LINKS ${CMAKE_DL_LIBS})
-hearth_layer(serve USES api relay LINKS nlohmann_json::nlohmann_json OpenSSL::Crypto resolv)
-hearth_layer(cli USES serve LINKS CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+hearth_layer(api USES speech text hub backends/cpu)
+target_compile_features(hearth_api PUBLIC cxx_std_20)
+add_library(hearth::hearth ALIAS hearth_api)
 include(cmake/Modules.cmake)
 include(cmake/SileroVad.cmake)
+# It configures a library's header with macros.
+set_source_files_properties(src/kernels/instruction_set.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# A project that takes Hearth in wants only the library.
+if(NOT HEARTH_BUILD_PROGRAM)
+  return()
+endif()
+
+hearth_layer(relay USES speech hub LINKS PkgConfig::archive)
+hearth_layer(serve USES api relay LINKS nlohmann_json::nlohmann_json OpenSSL::Crypto resolv)
+hearth_layer(cli USES serve LINKS CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 include(cmake/WebPage.cmake)
 target_include_directories(hearth_serve SYSTEM PUBLIC ${HTTPLIB_INCLUDE_DIR})
+set_source_files_properties(src/serve/net/http_connection.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set(backends_file ${PROJECT_SOURCE_DIR}/src/relay/backends.json)
 set_source_files_properties(src/relay/catalog.cc PROPERTIES
   COMPILE_DEFINITIONS HEARTH_BACKENDS_FILE="${backends_file}" OBJECT_DEPENDS ${backends_file})
-# These configure a library's header with macros.
-set_source_files_properties(src/kernels/instruction_set.cc src/serve/net/http_connection.cc
-  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-add_library(hearth::hearth ALIAS hearth_api)
 
 add_executable(hearth src/cli/main.cc)
 target_link_libraries(hearth PRIVATE hearth_cli CLI11::CLI11)
+include(cmake/Install.cmake)
 
 if(HEARTH_BUILD_TESTS)
   enable_testing()

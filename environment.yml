@@ -11,6 +11,7 @@ dependencies:
   - cmake >=3.29,<5
   - ninja >=1.11,<2
   - pkg-config >=0.29,<1
+  - patchelf >=0.17,<1
   # Only to fetch the voice activity model and OpenVINO, which their makers publish as Python packages.
   - pip >=24,<27
   - libhwy >=1.4,<2

@@ -83,6 +83,12 @@ class Server:
     def resident_megabytes(self) -> float:
         return int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
 
+    def kill(self) -> None:
+        """An end that is meant, and so is no failure."""
+        self.process.kill()
+        self.process.wait()
+        self.process.returncode = 0
+
     def connect(self, port: int | None = None) -> socket.socket:
         return socket.create_connection(("127.0.0.1", port or self.port), timeout=120)
 
@@ -118,9 +124,13 @@ class Server:
 
 @contextlib.contextmanager
 def serve(
-    binary: Path, flags: Sequence[object], env: Mapping[str, object] = {}, ready: bool = True
+    binary: Path,
+    flags: Sequence[object],
+    env: Mapping[str, object] = {},
+    ready: bool = True,
+    ports: tuple[int, int] = (0, 0),
 ) -> Iterator[Server]:
-    command = [str(binary), "serve", "--port", "0", "--wyoming-port", "0", *map(str, flags)]
+    command = [str(binary), "serve", "--port", str(ports[0]), "--wyoming-port", str(ports[1]), *map(str, flags)]
     environment = os.environ | {name: str(value) for name, value in env.items()}
     with tempfile.NamedTemporaryFile() as log, subprocess.Popen(command, stderr=log, env=environment) as process:
         try:

@@ -4,11 +4,13 @@
 function(hearth_module name)
   hearth_layer(backends/${name} MODULE USES backends/feed LINKS ${ARGN})
   set_target_properties(hearth_backends_${name} PROPERTIES
-    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/hearth CXX_VISIBILITY_PRESET hidden)
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/hearth CXX_VISIBILITY_PRESET hidden
+    INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS hearth_backends_${name} DESTINATION lib/hearth)
   add_dependencies(hearth_api hearth_backends_${name})
 endfunction()
 
-option(HEARTH_BUILD_MODULES "Build the OpenVINO and ggml back ends, if their libraries are found" ON)
+option(HEARTH_BUILD_MODULES "Build the OpenVINO and ggml back ends, if their libraries are found" ${PROJECT_IS_TOP_LEVEL})
 if(NOT HEARTH_BUILD_MODULES)
   return()
 endif()
@@ -25,6 +27,6 @@ find_path(GGML_INCLUDE_DIR ggml-backend.h)
 find_library(GGML_LIBRARY ggml)
 find_library(GGML_BASE_LIBRARY ggml-base)
 if(GGML_INCLUDE_DIR AND GGML_LIBRARY AND GGML_BASE_LIBRARY)
-  hearth_module(ggml ${GGML_LIBRARY} ${GGML_BASE_LIBRARY} ${CMAKE_DL_LIBS})
+  hearth_module(ggml ${GGML_LIBRARY} ${GGML_BASE_LIBRARY})
   target_include_directories(hearth_backends_ggml SYSTEM PRIVATE ${GGML_INCLUDE_DIR})
 endif()

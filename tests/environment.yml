@@ -29,6 +29,10 @@ dependencies:
   - gtk3 >=3.24,<4
   - alsa-lib >=1.2,<2
   - dbus >=1.13,<2
+  # What the guides put before Hearth, or around it.
+  - nginx >=1.24,<2
+  - parallel
+  - jq >=1.7,<2
   # A Vulkan device in software, and a real whisper-server for Hearth to manage.
   - mesa-lavapipe >=26,<27
   - whisper.cpp >=1.8,<2

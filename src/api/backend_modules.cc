@@ -12,13 +12,14 @@ namespace {
 
 std::filesystem::path module_folder() {
   if (const auto chosen = environment_variable("HEARTH_MODULES")) return *chosen;
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/hearth";
+  return installation_folder() / "lib/hearth";
 }
 
 BackendModule open_module(std::string_view name) try {
   const std::filesystem::path path = module_folder() / std::format("{}.so", name);
   if (!std::filesystem::exists(path))
-    return {.problem = std::format("{} is not installed: build Hearth with {}", path.string(), name)};
+    return {.problem = std::format("{} is not installed: take the -gpu package, or build Hearth with {}", path.string(),
+                                   name)};
   void* library = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = library != nullptr ? ::dlsym(library, "hearth_backend") : nullptr;
   if (entry == nullptr) return {.problem = ::dlerror()};

@@ -18,6 +18,8 @@ AtomicFile::AtomicFile(std::filesystem::path path)
       temporary_(path_.parent_path() / std::format(".hearth-{:08x}.tmp", std::random_device()())),
       file_(::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
   if (!file_) fail_errno(path_, "create");
+  // The sign that its writer lives. A file system without locks loses nothing but the tidying.
+  ::flock(file_.get(), LOCK_EX | LOCK_NB);
 }
 
 AtomicFile::~AtomicFile() {
@@ -29,6 +31,17 @@ void AtomicFile::write(std::span<const std::byte> bytes) { write_all(file_.get()
 void AtomicFile::commit() {
   if (::fsync(file_.get()) != 0 || std::rename(temporary_.c_str(), path_.c_str()) != 0) fail_errno(path_, "write");
   file_ = FileDescriptor();
+}
+
+void remove_abandoned_files(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    // An empty one may be about to be locked.
+    if (!name.starts_with(".hearth-") || !name.ends_with(".tmp") || entry.file_size(ignored) == 0) continue;
+    const FileDescriptor file(::open(entry.path().c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW));
+    if (::flock(file.get(), LOCK_EX | LOCK_NB) == 0) ::unlink(entry.path().c_str());
+  }
 }
 
 FileDescriptor temporary_file(std::string_view purpose) {

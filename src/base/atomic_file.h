@@ -25,6 +25,9 @@ class AtomicFile {
   FileDescriptor file_;
 };
 
+/// Deletes what AtomicFiles of killed processes have left in a folder.
+void remove_abandoned_files(const std::filesystem::path& folder);
+
 /// A file without a name in $TMPDIR. `purpose` is for the message if it cannot be made.
 FileDescriptor temporary_file(std::string_view purpose);
 

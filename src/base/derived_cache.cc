@@ -111,6 +111,7 @@ Mapping load_or_derive(const Derived& derived, const std::function<void(std::spa
 }
 
 void prune_derived_cache() {
+  remove_abandoned_files(cache_folder());
   std::error_code ignored;
   std::vector<fs::path> orphans;
   for (const fs::path& path : fs::directory_iterator(cache_folder(), ignored)) {

@@ -42,7 +42,7 @@ void write_derived(const Derived& derived, std::span<const std::byte> bytes, Thr
 Mapping load_or_derive(const Derived& derived, const std::function<void(std::span<std::byte>)>& derive,
                        ThreadPool& pool, const std::function<void(const std::string&)>& on_warning);
 
-/// Deletes what was derived from models that are gone.
+/// Deletes what was derived from models that are gone, and what was left half written.
 void prune_derived_cache();
 
 }  // namespace hearth

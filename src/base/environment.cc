@@ -1,5 +1,8 @@
 #include "base/environment.h"
 
+#include <dlfcn.h>
+#include <link.h>
+
 #include <cstdlib>
 
 #include "base/fail.h"
@@ -10,6 +13,16 @@ std::optional<std::string> environment_variable(const char* name) {
   const char* value = std::getenv(name);
   if (value == nullptr || *value == '\0') return std::nullopt;
   return value;
+}
+
+std::filesystem::path installation_folder() {
+  Dl_info symbol{};
+  link_map* file = nullptr;
+  ::dladdr1(reinterpret_cast<const void*>(&installation_folder), &symbol, reinterpret_cast<void**>(&file),
+            RTLD_DL_LINKMAP);
+  const bool is_program = file == nullptr || *file->l_name == '\0';
+  std::error_code no_proc;
+  return std::filesystem::canonical(is_program ? "/proc/self/exe" : file->l_name, no_proc).parent_path().parent_path();
 }
 
 static std::filesystem::path user_folder(const char* variable, const char* under_home) {

@@ -13,7 +13,7 @@ inline std::string lower_case(std::string_view text) {
   return lower;
 }
 
-inline std::string trim(std::string_view text, std::string_view unwanted = " \t\r\n") {
+inline std::string trim(std::string_view text, std::string_view unwanted = " \t\r\n\v\f") {
   text.remove_prefix(std::min(text.find_first_not_of(unwanted), text.size()));
   return std::string(text.substr(0, text.find_last_not_of(unwanted) + 1));
 }

@@ -15,5 +15,6 @@ void add_list(CLI::App& app);
 void add_rm(CLI::App& app);
 void add_devices(CLI::App& app);
 void add_bench(CLI::App& app);
+void add_completion(CLI::App& app);
 
 }  // namespace hearth::cli

@@ -43,7 +43,7 @@ void read_pcm(const Take& take) {
 void transcribe_live(const TranscribeFlags& flags) {
   const OutputFlags& output = flags.output;
   const Format format = output.format.value_or(Format::text);
-  if (flags.inputs != std::vector<std::string>{"-"})
+  if (flags.inputs != std::vector<std::string>{"-"} || !flags.input_list.empty())
     fail<OptionError>("--live reads only standard input: give - as the file");
   if ((format != Format::text && format != Format::jsonl) || !output.file.empty() || !output.folder.empty() ||
       !output.beside_input.empty() || flags.layout.max_line_length > 0 || flags.options.detect_language_only) {

@@ -29,6 +29,7 @@ int run_command(int argc, char** argv) {
   add_rm(app);
   add_devices(app);
   add_bench(app);
+  add_completion(app);
 
   try {
     const std::vector<std::string> arguments = respell_whisper_cli_flags(app, {argv + 1, argv + argc});

@@ -22,12 +22,13 @@ Format main_format(const OutputFlags& flags) {
   return named == kFormatNames.end() ? Format::text : named->format;
 }
 
-fs::path own_path(const std::string& input, std::size_t index, const OutputFlags& flags, Format format) {
+fs::path own_path(const Input& input, std::size_t index, const OutputFlags& flags, Format format) {
   const std::string extension(name_of(format).extension);
   if (!flags.bases.empty()) return flags.bases[index] == "-" ? "-" : flags.bases[index] + extension;
-  if (!flags.folder.empty()) return flags.folder / fs::path(input == "-" ? "stdin" : input).stem().concat(extension);
-  if (input == "-") fail<OptionError>("standard input has no name to add {} to: give -of or --output-dir", extension);
-  return input + extension;
+  if (!flags.folder.empty()) return flags.folder / fs::path(input.name).replace_extension(extension);
+  if (input.path == "-")
+    fail<OptionError>("standard input has no name to add {} to: give -of or --output-dir", extension);
+  return input.path + extension;
 }
 
 /// The same for all the spellings of a path. One that cannot be resolved is reported when it is opened.
@@ -37,9 +38,9 @@ fs::path identity(const fs::path& path) {
   return unresolved ? path : resolved;
 }
 
-void check_nothing_is_overwritten(const std::vector<std::string>& inputs, const OutputPlan& plan) {
+void check_nothing_is_overwritten(const std::vector<Input>& inputs, const OutputPlan& plan) {
   std::map<fs::path, std::string> uses;
-  for (const std::string& input : inputs) {
+  for (const auto& [input, name, is_from_archive] : inputs) {
     const fs::path path = identity(input == "-" ? "/dev/stdin" : input);
     // A terminal, a socket or /dev/null can be both read and written.
     std::error_code absent;
@@ -52,14 +53,14 @@ void check_nothing_is_overwritten(const std::vector<std::string>& inputs, const 
   };
   if (plan.shared) claim(*plan.shared, "the output");
   for (std::size_t index = 0; index < inputs.size(); ++index) {
-    for (const Destination& own : plan.own[index]) claim(own, std::format("the transcript of {}", inputs[index]));
+    for (const Destination& own : plan.own[index]) claim(own, std::format("the transcript of {}", inputs[index].path));
   }
 }
 
 }  // namespace
 
-OutputPlan plan_outputs(const std::vector<std::string>& inputs, const OutputFlags& flags) {
-  if (std::ranges::count(inputs, "-") > 1) fail<OptionError>("standard input can be read only once");
+OutputPlan plan_outputs(const std::vector<Input>& inputs, const OutputFlags& flags) {
+  if (std::ranges::count(inputs, "-", &Input::path) > 1) fail<OptionError>("standard input can be read only once");
   if (!flags.bases.empty() && flags.bases.size() != inputs.size()) {
     fail<OptionError>("give -of once for each of the {} inputs, or use --output-dir", inputs.size());
   }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/inputs.h"
 #include "speech/transcript_formats.h"
 
 namespace hearth::cli {
@@ -33,6 +34,6 @@ struct OutputPlan {
 };
 
 /// Throws OptionError if an output would replace an input or another output, or could not hold several transcripts.
-OutputPlan plan_outputs(const std::vector<std::string>& inputs, const OutputFlags& flags);
+OutputPlan plan_outputs(const std::vector<Input>& inputs, const OutputFlags& flags);
 
 }  // namespace hearth::cli

@@ -5,7 +5,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "speech/text.h"
+#include "formats/valid_utf8.h"
 
 namespace hearth::cli {
 
@@ -21,7 +21,7 @@ std::string read_bytes(const std::filesystem::path& path) {
 
 std::string read_text(const std::filesystem::path& path) {
   std::string text = replaced(replaced(read_bytes(path), "\r\n", "\n"), "\r", "\n");
-  if (speech::valid_utf8(text) != text || text.find('\0') != std::string::npos) {
+  if (formats::valid_utf8(text) != text || text.find('\0') != std::string::npos) {
     fail<OptionError>("{}: is not UTF-8 text: save it as UTF-8", path.string());
   }
   return replaced(text, "\xEF\xBB\xBF", "");

@@ -29,19 +29,43 @@ class TranscribeCommand {
 
   /// Returns whether every input was done.
   bool run() {
-    const OutputPlan plan = plan_outputs(flags_.inputs, flags_.output);
-    create_output_folder();
-    if (plan.shared) shared_.emplace(open_writer(*plan.shared, flags_.inputs.size() > 1));
-    for (std::size_t index = 0; index < flags_.inputs.size(); ++index) process(flags_.inputs[index], plan.own[index]);
+    const std::vector<Input> inputs = gather_inputs(flags_.inputs, flags_.input_list);
+    const OutputPlan plan = plan_outputs(inputs, flags_.output);
+    create_output_folder({});
+    if (plan.shared) shared_.emplace(open_writer(*plan.shared, inputs.size() > 1));
+    std::size_t skipped = 0;
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+      if (is_finished(inputs[index], plan.own[index])) {
+        ++skipped;
+      } else {
+        process(inputs[index], plan.own[index]);
+      }
+    }
     if (shared_) shared_->finish();
+    if (skipped > 0 && !flags_.quiet)
+      std::cerr << std::format("hearth: {} of {} were done already; --overwrite does them again\n", skipped,
+                               inputs.size());
     return !failed_;
   }
 
  private:
-  void create_output_folder() const {
+  void create_output_folder(const std::filesystem::path& within) const {
+    if (flags_.output.folder.empty()) return;
+    const std::filesystem::path folder =
+        within.empty() ? flags_.output.folder : (flags_.output.folder / within).string();
     std::error_code error;
-    if (!flags_.output.folder.empty()) std::filesystem::create_directories(flags_.output.folder, error);
-    if (error) fail("{}: cannot create: {}", flags_.output.folder, error.message());
+    std::filesystem::create_directories(folder, error);
+    if (error) fail("{}: cannot create: {}", folder.string(), error.message());
+  }
+
+  /// An output is there only if it is whole. One that all inputs share needs every one of them.
+  bool is_finished(const Input& input, const std::vector<Destination>& destinations) const {
+    const auto exists = [](const Destination& destination) {
+      std::error_code unreadable;
+      return std::filesystem::is_regular_file(destination.path, unreadable);
+    };
+    return flags_.skips_finished.value_or(input.is_from_archive) && !shared_ &&
+           std::ranges::all_of(destinations, exists);
   }
 
   TranscriptWriter open_writer(const Destination& destination, bool several) const {
@@ -49,11 +73,13 @@ class TranscribeCommand {
   }
 
   /// What would fail for every input, such as the model or the shared output, is thrown and ends the run.
-  void process(const std::string& input, const std::vector<Destination>& destinations) {
+  void process(const Input& given, const std::vector<Destination>& destinations) {
+    const std::string& input = given.path;
     std::vector<TranscriptWriter> writers;
     const bool ready = attempt([&] {
       // A mistyped name should not start a download.
       if (input != "-" && ::access(input.c_str(), R_OK) != 0) fail_errno(input, "open");
+      create_output_folder(given.name.parent_path());
       for (const Destination& destination : destinations) writers.push_back(open_writer(destination, false));
     });
     if (!ready) return;

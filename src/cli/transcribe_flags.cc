@@ -29,12 +29,14 @@ void add_time(CLI::App& command, const std::string& names, double& seconds, cons
 }
 
 void add_input_flags(CLI::App& command, TranscribeFlags& flags) {
-  command.add_option("FILE,-f,--file", flags.inputs, "Audio or video files; - is standard input")
-      ->required()
+  command.add_option("FILE,-f,--file", flags.inputs, "Audio or video files, or folders of them; - is standard input")
       ->take_all()
       ->type_name("");
 
   command.option_defaults()->group("Input");
+  command.add_option("--input-list", flags.input_list, "More files, one to a line; - is standard input")
+      ->check(not_empty())
+      ->type_name("FILE");
   TranscribeOptions& options = flags.options;
   const auto set_language = [&options](const std::string& language) {
     const bool detect = language.empty() || CLI::detail::to_lower(language) == "auto";
@@ -108,6 +110,8 @@ void add_output_flags(CLI::App& command, TranscribeFlags& flags) {
           ->check(not_empty())
           ->type_name("FOLDER")
           ->excludes(file);
+  command.add_flag("--skip-existing,!--overwrite", flags.skips_finished,
+                   "Leave out an input whose own files exist (the default for a folder or a list), or do it again");
   command.add_flag("--word-timestamps", flags.options.word_timestamps, "Find each word's times, which JSON lists");
   CLI::Option* length =
       command.add_option("--max-len", flags.layout.max_line_length, "Characters in a line; 1 gives a word to a line")

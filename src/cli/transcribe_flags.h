@@ -13,6 +13,9 @@ namespace hearth::cli {
 
 struct TranscribeFlags {
   std::vector<std::string> inputs;
+  std::filesystem::path input_list;
+  /// By default, only for inputs from a folder or a list.
+  std::optional<bool> skips_finished;
   ModelFlags model;
   TranscribeOptions options;
   OutputFlags output;

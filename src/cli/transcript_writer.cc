@@ -3,7 +3,8 @@
 #include <format>
 
 #include "base/fail.h"
-#include "speech/text.h"
+#include "base/text.h"
+#include "formats/valid_utf8.h"
 
 namespace hearth::cli {
 
@@ -31,7 +32,7 @@ void TranscriptWriter::add(const std::string& input, const Transcript& transcrip
   if (format_ == Format::text) {
     add_text(input, settings_.language_only ? transcript.language + '\n' : live_ ? "" : document);
   } else if (format_ == Format::json && settings_.several) {
-    file_.write(std::format("{}\n{}", added_ == 0 ? '[' : ',', speech::trimmed(document)));
+    file_.write(std::format("{}\n{}", added_ == 0 ? '[' : ',', trim(document)));
   } else if (format_ == Format::csv && added_ > 0) {
     file_.write(document.substr(document.find('\n') + 1));  // The header is there already.
   } else {
@@ -41,7 +42,7 @@ void TranscriptWriter::add(const std::string& input, const Transcript& transcrip
 }
 
 void TranscriptWriter::add_text(const std::string& input, const std::string& text) {
-  const std::string heading = std::format("==> {} <==\n", speech::valid_utf8(input));
+  const std::string heading = std::format("==> {} <==\n", formats::valid_utf8(input));
   if (settings_.several && heading != heading_) {
     file_.write(heading_.empty() ? heading : '\n' + heading);
     heading_ = heading;

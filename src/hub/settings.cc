@@ -45,6 +45,15 @@ std::chrono::seconds read_timeout(const char* name) {
   return std::chrono::seconds(static_cast<long>(std::ceil(std::min(seconds, kLongest))));
 }
 
+std::string certificate_bundle() {
+  for (const char* name : {"CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
+    if (const auto named = environment_variable(name)) return *named;
+  }
+  // The package's libcurl would look where it was built.
+  const fs::path packaged = installation_folder() / "share/hearth/cacert.pem";
+  return fs::exists(packaged) ? packaged : "";
+}
+
 }  // namespace
 
 fs::path cache_root() {
@@ -62,8 +71,7 @@ NetworkSettings network_settings() {
   return {
       .endpoint = trim(environment_variable("HF_ENDPOINT").value_or("https://huggingface.co"), "/"),
       .token = read_token(),
-      .certificate_bundle =
-          environment_variable("CURL_CA_BUNDLE").value_or(environment_variable("SSL_CERT_FILE").value_or("")),
+      .certificate_bundle = certificate_bundle(),
       .metadata_timeout = read_timeout("HF_HUB_ETAG_TIMEOUT"),
       .download_timeout = read_timeout("HF_HUB_DOWNLOAD_TIMEOUT"),
   };

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "formats/valid_utf8.h"
 #include "serve/refusal.h"
-#include "speech/text.h"
 
 namespace hearth::serve {
 namespace {
@@ -62,7 +62,7 @@ Fields Fields::parse(std::string_view json, std::string_view what) {
 void Fields::add_form_field(std::string name, std::string_view value) {
   is_form_ = true;
   if (name.ends_with("[]")) name.resize(name.size() - 2);
-  if (speech::valid_utf8(value) != value) refuse({.code = "invalid_value", .param = name}, "'{}' is not UTF-8", name);
+  if (formats::valid_utf8(value) != value) refuse({.code = "invalid_value", .param = name}, "'{}' is not UTF-8", name);
   // A browser sends the fields that were left blank.
   if (!value.empty()) values_[name].push_back(value);
 }

@@ -3,7 +3,7 @@
 #include "relay/client.h"
 
 #include "base/text.h"
-#include "speech/text.h"
+#include "formats/valid_utf8.h"
 
 namespace hearth::serve {
 namespace {
@@ -12,8 +12,8 @@ namespace {
 std::string presentable(const std::string& message) {
   constexpr std::size_t kKeptAtEachEnd = 400;
   const std::string text = replaced(message, std::string_view("\0", 1), "\\0");
-  if (text.size() <= 2 * kKeptAtEachEnd) return speech::valid_utf8(text);
-  return speech::valid_utf8(text.substr(0, kKeptAtEachEnd) + "..." + text.substr(text.size() - kKeptAtEachEnd));
+  if (text.size() <= 2 * kKeptAtEachEnd) return formats::valid_utf8(text);
+  return formats::valid_utf8(text.substr(0, kKeptAtEachEnd) + "..." + text.substr(text.size() - kKeptAtEachEnd));
 }
 
 }  // namespace

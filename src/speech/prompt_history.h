@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "base/text.h"
 #include "hearth/transcribe_options.h"
-#include "speech/text.h"
 #include "speech/whisper.h"
 
 namespace hearth::speech {
@@ -14,7 +14,7 @@ namespace hearth::speech {
 class PromptHistory {
  public:
   PromptHistory(const Whisper& whisper, const TranscribeOptions& options) : limit_(options.max_context) {
-    const std::string_view prompt = trimmed(options.prompt);
+    const std::string prompt = trim(options.prompt);
     if (prompt.empty()) return;
     std::vector<int>& start = options.carry_prompt ? carried_ : recent_;
     start = whisper.tokenizer.encode(" " + std::string(prompt));

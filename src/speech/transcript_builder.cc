@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.h"
 #include "speech/languages.h"
-#include "speech/text.h"
 #include "speech/words.h"
 
 namespace hearth::speech {
@@ -72,7 +72,7 @@ std::span<const Segment> TranscriptBuilder::add(const WindowResult& result, std:
   }
   const std::size_t before = kept.size();
   for (Segment& segment : segments) {
-    if (segment.start == segment.end || trimmed(segment.text).empty()) continue;
+    if (segment.start == segment.end || trim(segment.text).empty()) continue;
     trim_to_speech(segment, speech, options_.offset);
     keep_in_order(segment, last_end_, seconds_of(seek + frames));
     last_end_ = segment.end;
@@ -85,7 +85,7 @@ std::span<const Segment> TranscriptBuilder::add(const WindowResult& result, std:
 Transcript TranscriptBuilder::finish(double duration) && {
   std::string text;
   for (const Segment& segment : transcript_.segments) text += segment.text;
-  transcript_.text = trimmed(text);
+  transcript_.text = trim(text);
   if (language_) transcript_.language = languages()[*language_].code;
   transcript_.duration = duration;
   return std::move(transcript_);

@@ -9,8 +9,8 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "formats/valid_utf8.h"
 #include "speech/languages.h"
-#include "speech/text.h"
 
 namespace hearth::speech {
 namespace {
@@ -81,7 +81,7 @@ std::string csv_field(const std::string& text) {
 
 std::string to_csv(const Transcript& transcript, const FormatOptions& options) {
   std::string text = options.file ? "file,start,end,text\n" : "start,end,text\n";
-  const std::string file = options.file ? csv_field(valid_utf8(*options.file)) + ',' : "";
+  const std::string file = options.file ? csv_field(formats::valid_utf8(*options.file)) + ',' : "";
   for (const Cue& cue : one_line_cues(transcript, options.layout)) {
     text += std::format("{}{},{},{}\n", file, milliseconds(cue.start), milliseconds(cue.end), csv_field(cue.lines[0]));
   }
@@ -116,7 +116,7 @@ Json verbose_json(const Transcript& transcript, const FormatOptions& options) {
                         {"compression_ratio", json_number(segment.compression_ratio)},
                         {"no_speech_prob", json_number(segment.no_speech_prob)}});
     for (const Word& word : segment.words) {
-      words.push_back({{"word", trimmed(word.text)},
+      words.push_back({{"word", trim(word.text)},
                        {"start", json_time(word.start)},
                        {"end", json_time(word.end)},
                        {"probability", json_number(word.probability)}});
@@ -125,7 +125,7 @@ Json verbose_json(const Transcript& transcript, const FormatOptions& options) {
 
   const std::optional<int> language = find_language(transcript.language);
   Json object;
-  if (options.file) object["file"] = valid_utf8(*options.file);
+  if (options.file) object["file"] = formats::valid_utf8(*options.file);
   object["task"] = transcript.translated ? "translate" : "transcribe";
   object["language"] = language ? languages()[*language].name : "";
   object["language_probability"] = json_number(transcript.language_probability);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "speech/text.h"
+#include "formats/valid_utf8.h"
 
 namespace hearth::speech {
 namespace {
@@ -54,7 +54,7 @@ std::string Whisper::text_of(std::span<const int> tokens) const {
   for (const int token : tokens) {
     if (special.is_text(token)) bytes += tokenizer.bytes(token);
   }
-  return valid_utf8(bytes);
+  return formats::valid_utf8(bytes);
 }
 
 std::vector<int> Whisper::start_sequence(int language, bool translate) const {

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/text.h"
 #include "speech/short_window.h"
-#include "speech/text.h"
 
 namespace hearth::speech {
 namespace {
@@ -148,7 +148,7 @@ void WindowJob::advance_search(const graph::Output& logits) {
 
 void WindowJob::judge(const Hypothesis& best) {
   Attempt attempt{best.tokens, temperature_, best.average_logprob(),
-                  compression_ratio(trimmed(whisper_.text_of(best.tokens)))};
+                  compression_ratio(trim(whisper_.text_of(best.tokens)))};
   const bool unsure = attempt.avg_logprob < options_.logprob_threshold;
   const bool doubtful = unsure || loops(attempt);
   if (shortened_ && (doubtful || !best.ended)) {

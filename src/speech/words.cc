@@ -5,7 +5,7 @@
 #include <numeric>
 #include <set>
 
-#include "speech/text.h"
+#include "base/text.h"
 
 namespace hearth::speech {
 namespace {
@@ -36,7 +36,7 @@ std::vector<TokenRun> split_words(const Whisper& whisper, std::span<const int> t
   for (std::size_t first = 0, end = 1; first < tokens.size(); first = end++) {
     while (end < tokens.size() && continues_character(end)) ++end;
     const std::string piece = whisper.text_of(tokens.subspan(first, end - first));
-    if (words.empty() || !spaced || piece.starts_with(' ') || is_among(trimmed(piece), kAsciiPunctuation)) {
+    if (words.empty() || !spaced || piece.starts_with(' ') || is_among(trim(piece), kAsciiPunctuation)) {
       words.push_back({{.start = timing.boundaries[first]}});
     }
     TokenRun& run = words.back();
@@ -77,7 +77,7 @@ void shorten_at_sentence_ends(std::span<TokenRun> words, double longest) {
 void merge_punctuation(std::vector<TokenRun>& words) {
   for (auto index = std::ssize(words) - 2; index >= 0; --index) {
     const TokenRun& mark = words[index];
-    if (!mark.word.text.starts_with(' ') || !is_among(trimmed(mark.word.text), kOpeningPunctuation)) continue;
+    if (!mark.word.text.starts_with(' ') || !is_among(trim(mark.word.text), kOpeningPunctuation)) continue;
     words[index + 1].word.text.insert(0, mark.word.text);
     words[index + 1].tokens += mark.tokens;
     words.erase(words.begin() + index);

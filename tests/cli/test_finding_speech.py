@@ -43,7 +43,7 @@ def test_real_noise_and_music_give_no_text(transcribe, speech):
 
 def test_silence_has_no_language(hearth, save_wav):
     path = save_wav(silence(3))
-    result = hearth("transcribe", "-m", "tiny", "--detect-language", path)
+    result = hearth("transcribe", "-q", "-m", "tiny", "--detect-language", path)
     assert (result.returncode, result.stderr) == (1, f"hearth: {path}: no speech to tell the language from\n")
 
 

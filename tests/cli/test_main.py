@@ -29,3 +29,18 @@ def test_full_disk_under_standard_output(hearth_binary, tmp_path):
         1,
         b"hearth: standard output: cannot write: No space left on device\n",
     )
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("tr", "transcribe"),
+        ("serve --wyoming-h", "--wyoming-host"),
+        ("chat --device v", "vulkan"),
+        ("transcribe a", ""),
+    ],
+)
+def test_completion_in_bash(hearth, words, expected):
+    ask = f'COMP_WORDS=(hearth {words}); COMP_CWORD={len(words.split())}; _hearth; echo "${{COMPREPLY[*]}}"'
+    script = hearth("completion", "bash").stdout + ask
+    assert subprocess.check_output(["bash", "-c", script], text=True).strip() == expected

@@ -48,7 +48,7 @@ def test_standard_input_with_offset_and_duration(transcribe):
 
 
 def test_an_offset_past_the_end_names_the_file(transcribe):
-    result = transcribe("--offset", "1m", KITCHEN)
+    result = transcribe("-q", "--offset", "1m", KITCHEN)
     assert result.returncode == 1 and result.stderr.startswith(
         f"hearth: {KITCHEN}: the offset of 60 s lies past its end"
     )
@@ -100,7 +100,7 @@ def test_bad_inputs_are_named_and_the_others_are_done(transcribe, tmp_path):
         "cut.flac": "truncated: the audio ends at",
         "folder": "is a folder",
     }
-    result = transcribe("--format", "jsonl", *causes, KITCHEN)
+    result = transcribe("-q", "--format", "jsonl", *causes, KITCHEN)
     assert [transcript["file"] for transcript in objects(result, status=1)] == [str(KITCHEN)]
     for line, (name, cause) in zip(result.stderr.splitlines(), causes.items(), strict=True):
         assert line.startswith(f"hearth: {name}: {cause}")

@@ -100,7 +100,7 @@ def test_a_full_disk_under_standard_output(hearth_binary):
 
 
 def test_a_failed_write_or_input_leaves_the_old_file(hearth, hearth_binary):
-    command = [*QUICKLY, "-o", "old.json"]
+    command = [*QUICKLY, "-q", "-o", "old.json"]
     assert hearth(*command, "a.flac").returncode == 0
     before = Path("old.json").read_text()
     result = subprocess.run(

@@ -44,9 +44,9 @@ def start(hearth_binary, private_settings, tmp_path):
     """Starts a server of the test's own."""
     with contextlib.ExitStack() as servers:
 
-        def start(*flags, env=None, ready=True):
+        def start(*flags, env=None, ready=True, ports=(0, 0)):
             environment = private_settings | {"XDG_CONFIG_HOME": tmp_path / "config"} | (env or {})
-            return servers.enter_context(served.serve(hearth_binary, flags, environment, ready))
+            return servers.enter_context(served.serve(hearth_binary, flags, environment, ready, ports))
 
         yield start
 

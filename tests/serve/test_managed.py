@@ -171,9 +171,7 @@ def test_a_child_does_not_outlive_a_server_that_is_killed(start_npu):
     server = start_npu()
     assert load(server).status == 200
     child = child_of(server)
-    server.process.kill()
-    server.process.wait()
-    server.process.returncode = 0
+    server.kill()
     assert wait_for(lambda: is_gone(child), 10)
 
 

@@ -1,0 +1,129 @@
+#include "fuzz/targets.h"
+
+#include <sanitizer/asan_interface.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <cstring>
+
+#include "base/arithmetic.h"
+#include "base/atomic_file.h"
+#include "formats/jinja/template.h"
+#include "formats/language/checkpoint.h"
+#include "formats/language/gguf.h"
+#include "formats/language/tokenizer_json.h"
+#include "formats/safetensors.h"
+#include "formats/whisper_ggml.h"
+#include "hearth/error.h"
+#include "models/decoder.h"
+#include "serve/wyoming/events.h"
+#include "serve/wyoming/mdns_message.h"
+#include "text/json_schema.h"
+
+namespace hearth::fuzz {
+namespace {
+
+constexpr std::string_view kText = "Hello, wörld! <s> 123  it's\n\n日本 <|end|>";
+
+/// With the rest of its last page poisoned.
+std::shared_ptr<const Mapping> mapped(std::string_view bytes) {
+  const auto unpoison = [](const Mapping* mapping) {
+    ASAN_UNPOISON_MEMORY_REGION(mapping->data(), round_up<std::size_t>(mapping->size(), 4096));
+    delete mapping;
+  };
+  std::shared_ptr<const Mapping> mapping(new Mapping(Mapping::zeroed(bytes.size())), unpoison);
+  std::ranges::copy(std::as_bytes(std::span(bytes)), mapping->data());
+  ASAN_POISON_MEMORY_REGION(mapping->data() + bytes.size(), round_up<std::size_t>(bytes.size(), 4096) - bytes.size());
+  return mapping;
+}
+
+struct MemoryFile {
+  explicit MemoryFile(std::string_view bytes) { write_all(file.get(), std::as_bytes(std::span(bytes)), path); }
+  FileDescriptor file{::memfd_create("input", MFD_CLOEXEC)};
+  std::string path = "/proc/self/fd/" + std::to_string(file.get());
+};
+
+void read_values(const std::map<std::string, Tensor>& tensors) {
+  for (const auto& [name, tensor] : tensors) {
+    std::size_t count = 1;
+    for (const std::int64_t size : tensor.shape) count *= size;
+    std::vector<float> values(count);
+    if (!is_integer(tensor.type)) tensor.read(0, values);
+  }
+}
+
+void use_tokenizer(const formats::TextTokenizer& tokenizer) {
+  for (const int token : tokenizer.encode(std::string(kText) + tokenizer.escaped(kText))) tokenizer.bytes(token);
+}
+
+void safetensors(std::string_view bytes) { read_values(formats::parse_safetensors("input", bytes)); }
+
+/// The filters and the vocabulary are too long to mutate, so they are put in after the sizes that announce them.
+void ggml(std::string_view bytes) {
+  constexpr std::size_t kBeforeFilters = 56;
+  constexpr std::size_t kBeforeTokens = kBeforeFilters + 4;
+  std::string file(bytes);
+  if (file.size() > kBeforeTokens) {
+    file.insert(kBeforeTokens, 50250 * sizeof(std::uint32_t), '\0');
+    file.insert(kBeforeFilters, 80 * 201 * sizeof(float), '\0');
+  }
+  read_values(formats::open_whisper_ggml("input", mapped(file)).tensors);
+}
+
+void gguf(std::string_view bytes) {
+  read_values(formats::parse_gguf("input", mapped(bytes)).tensors);
+  const formats::LanguageCheckpoint checkpoint = formats::open_language_checkpoint(MemoryFile(bytes).path);
+  use_tokenizer(*checkpoint.conventions.tokenizer);
+  models::build_decoder(checkpoint);
+}
+
+void tokenizer(std::string_view bytes) {
+  use_tokenizer(formats::TextTokenizer(formats::read_tokenizer_json(MemoryFile(bytes).path)));
+}
+
+void chat_template(std::string_view bytes) {
+  static const auto variables = nlohmann::ordered_json::parse(R"({
+    "messages": [{"role": "system", "content": "Be brief."}, {"role": "user", "content": " Grüß dich "},
+                 {"role": "assistant", "content": "", "tool_calls": [{"function": {"name": "f", "arguments": {"n": 1.5}}}]}],
+    "tools": [{"type": "function", "function": {"name": "f"}}], "add_generation_prompt": true, "bos_token": "<s>"})");
+  formats::jinja::Template(bytes).render(variables);
+}
+
+/// Then walks the grammar, as sampling would.
+void schema(std::string_view bytes) {
+  text::Grammar grammar;
+  grammar.set_root(text::JsonRules(grammar, text::JsonRules::Unenforced::refuse).add(text::parse_json(bytes, "input")));
+  text::GrammarState state(grammar);
+  for (std::size_t step = 0; step < 32; ++step) {
+    for (std::size_t tried = 0; tried < 96; ++tried) {
+      if (state.advance(std::string(1, static_cast<char>(' ' + (tried + step * bytes.size()) % 96)))) break;
+    }
+  }
+}
+
+void wyoming(std::string_view bytes) {
+  std::array<int, 2> ends{};
+  ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+  write_all(FileDescriptor(ends[1]).get(), std::as_bytes(std::span(bytes.substr(0, 1 << 16))), "a socket");
+  const FileDescriptor never(::eventfd(0, EFD_CLOEXEC));
+  serve::Connection connection(FileDescriptor(ends[0]), "input", std::chrono::seconds(1), never.get());
+  while (serve::read_wyoming_event(connection)) {
+  }
+}
+
+void mdns(std::string_view bytes) { serve::mdns_answer({"hearth", 10300}, bytes, bytes.size() % 2 == 0); }
+
+}  // namespace
+
+void feed_parser(const std::string& name, std::string_view bytes) try {
+  static const std::map<std::string, void (*)(std::string_view)> kParsers = {
+      {"safetensors", safetensors}, {"ggml", ggml},     {"gguf", gguf},       {"tokenizer", tokenizer},
+      {"template", chat_template},  {"schema", schema}, {"wyoming", wyoming}, {"mdns", mdns}};
+  kParsers.at(name)(bytes);
+} catch (const Error&) {
+  return;
+}
+
+}  // namespace hearth::fuzz
