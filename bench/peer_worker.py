@@ -30,8 +30,9 @@ def faster_whisper(job: dict[str, Any]) -> Transcriber:
 
 
 def openvino_settings(job: dict[str, Any]) -> dict[str, Any]:
-    # Held to AVX2, it would still choose bf16, for which it then has no kernels.
-    precision = {"INFERENCE_PRECISION_HINT": "f32"} if "ONEDNN_MAX_CPU_ISA" in os.environ else {}
+    # It chooses bf16 where it can. Held to AVX2 it has no kernels for that, and Hearth's back end computes in f32.
+    needs_f32 = "ONEDNN_MAX_CPU_ISA" in os.environ or job["peer"] == "openvino-genai-weights"
+    precision = {"INFERENCE_PRECISION_HINT": "f32"} if needs_f32 else {}
     return {"INFERENCE_NUM_THREADS": job["threads"], **precision}
 
 

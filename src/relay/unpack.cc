@@ -66,7 +66,8 @@ class Unpacker {
 
     AtomicFile file(path);
     while (const std::int64_t size = check(archive_read_data(reader_.get(), piece_.data(), piece_.size()))) {
-      if ((bytes_ += size) > kMostBytes) fail("{}: holds over {} bytes", name_, kMostBytes);
+      bytes_ += size;
+      if (bytes_ > kMostBytes) fail("{}: holds over {} bytes", name_, kMostBytes);
       file.write(std::span(piece_).first(size));
     }
     file.commit();

@@ -39,7 +39,8 @@ class ImageFetcher {
     if (!allowed_) fail<BadImage>("an image must be a data URL, unless the server has --allow-image-urls");
     std::string bytes;
     const auto receive = [&](const hub::HttpResponse&, std::string_view piece) {
-      if ((received_ += piece.size()) > kMostImageBytes) fail("the images are over {} bytes", kMostImageBytes);
+      received_ += piece.size();
+      if (received_ > kMostImageBytes) fail("the images are over {} bytes", kMostImageBytes);
       if (std::chrono::steady_clock::now() > deadline_) fail("the images took over {} s", kPatience.count());
       bytes += piece;
     };

@@ -33,7 +33,7 @@ constexpr const char* kMask = "mask";
 inline std::string memory_name(std::size_t index) { return "memory" + std::to_string(index); }
 /// Keys are kept transposed, or the CPU plugin would transpose them for every token.
 template <typename Shape>
-Shape memory_shape(std::size_t index, typename Shape::value_type heads, typename Shape::value_type rows) {
+Shape memory_shape(std::size_t index, const typename Shape::value_type& heads, const typename Shape::value_type& rows) {
   return index % 2 == 0 ? Shape{1, heads, graph::kHeadSize, rows} : Shape{1, heads, rows, graph::kHeadSize};
 }
 inline std::string output_name(std::size_t index) { return "output" + std::to_string(index); }
