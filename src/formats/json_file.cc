@@ -1,5 +1,8 @@
 #include "formats/json_file.h"
 
+#include <cmath>
+#include <limits>
+
 #include "base/fail.h"
 #include "base/mapping.h"
 #include "formats/file_kind.h"
@@ -30,6 +33,14 @@ const nlohmann::json& member(const nlohmann::json& object, std::string_view key)
   static const nlohmann::json kNull;
   const auto found = object.find(key);
   return found == object.end() ? kNull : *found;
+}
+
+int to_int(const nlohmann::json& value) {
+  const auto number = value.get<double>();
+  if (number != std::trunc(number) || std::abs(number) > std::numeric_limits<int>::max()) {
+    throw nlohmann::json::out_of_range::create(406, value.dump() + " is not a whole number in range", nullptr);
+  }
+  return static_cast<int>(number);
 }
 
 void fail_invalid_json(const std::filesystem::path& path, const nlohmann::json::exception& error) {

@@ -128,6 +128,8 @@ def test_a_damaged_gguf_is_named_and_never_crashes(hearth, hearth_binary, tokeni
         ({"hidden_size": 128}, "has shape"),
         ({"num_key_value_heads": 0}, "sizes"),
         ({"hidden_size": "wide"}, "wrong type"),
+        ({"num_hidden_layers": 2**32 + 2}, "4294967298 is not a whole number in range"),
+        ({"head_dim": 1e30}, "not a whole number in range"),
     ],
 )
 def test_a_config_that_cannot_be_honoured(hearth, tokenizer, tmp_path, change, cause):

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/fail.h"
+#include "formats/bpe.h"
 #include "formats/jinja/strings.h"
 
 namespace hearth::formats::jinja {
@@ -162,7 +163,10 @@ Value Arguments::get(std::size_t index, std::string_view name, const Value& fall
 }
 
 std::string to_json(const Value& value, const JsonStyle& style, int level) {
-  if (value.is<std::string>()) return nlohmann::json(value.string()).dump(-1, ' ', style.ascii);
+  if (value.is<std::string>()) {
+    require_utf8(value.string());
+    return nlohmann::json(value.string()).dump(-1, ' ', style.ascii);
+  }
   if (value.is<bool>()) return value.truth() ? "true" : "false";
   if (value.is<std::nullptr_t>()) return "null";
   if (value.is_number()) return value.repr();

@@ -5,6 +5,7 @@
 
 #include "base/arithmetic.h"
 #include "base/fail.h"
+#include "formats/json_file.h"
 #include "formats/tensor_size.h"
 
 namespace hearth::formats {
@@ -129,8 +130,9 @@ Gguf parse_gguf(const std::filesystem::path& path, const std::shared_ptr<const M
     offsets[name] = header.number<std::uint64_t>();
   }
 
-  const std::size_t alignment = gguf.metadata.value("general.alignment", 32U);
-  if (!std::has_single_bit(alignment)) fail("{}: damaged: its alignment is {}", path.string(), alignment);
+  const json given = value_or(gguf.metadata, "general.alignment", json(32U));
+  const std::size_t alignment = given.is_number_integer() ? given.get<std::size_t>() : 0;
+  if (!std::has_single_bit(alignment)) fail("{}: damaged: its alignment is not a power of two", path.string());
   const auto data = file->bytes().subspan(std::min(file->size(), round_up(header.offset(), alignment)));
   for (auto& [name, tensor] : gguf.tensors) {
     const std::size_t size = *tensor_size(tensor.type, tensor.shape);

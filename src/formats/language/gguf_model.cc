@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "formats/json_file.h"
 #include "formats/language/gguf.h"
 
 namespace hearth::formats {
@@ -51,13 +52,13 @@ TokenizerSpec read_tokenizer(const json& metadata, const std::string& file) {
 
   enum TokenType { kUnknown = 2, kControl, kUserDefined, kUnused };
   for (int token = 0; token < std::ssize(spec.spellings); ++token) {
-    const int type = metadata.at("tokenizer.ggml.token_type").at(token);
+    const int type = to_int(metadata.at("tokenizer.ggml.token_type").at(token));
     std::string& spelling = spec.spellings[token];
     if (type >= kUnknown && type <= kUserDefined) spec.added.push_back({spelling, token, type != kUserDefined});
     if (type >= kUnknown && type <= kUnused) spelling.clear();
   }
   if (metadata.value("tokenizer.ggml.add_bos_token", !spec.byte_level || spec.takes_whole_pieces)) {
-    spec.start_tokens.push_back(metadata.value("tokenizer.ggml.bos_token_id", 1));
+    spec.start_tokens.push_back(value_or(metadata, "tokenizer.ggml.bos_token_id", 1));
   }
   return spec;
 }
@@ -65,10 +66,10 @@ TokenizerSpec read_tokenizer(const json& metadata, const std::string& file) {
 LanguageConventions read_conventions(const json& metadata, const std::string& file) {
   LanguageConventions conventions{std::make_shared<TextTokenizer>(read_tokenizer(metadata, file)),
                                   metadata.value("tokenizer.chat_template", "")};
-  conventions.start_text = conventions.tokenizer->name(metadata.value("tokenizer.ggml.bos_token_id", -1));
-  conventions.end_text = conventions.tokenizer->name(metadata.value("tokenizer.ggml.eos_token_id", -1));
+  conventions.start_text = conventions.tokenizer->name(value_or(metadata, "tokenizer.ggml.bos_token_id", -1));
+  conventions.end_text = conventions.tokenizer->name(value_or(metadata, "tokenizer.ggml.eos_token_id", -1));
   for (const char* key : {"tokenizer.ggml.eos_token_id", "tokenizer.ggml.eot_token_id"}) {
-    if (metadata.contains(key)) conventions.end_tokens.push_back(metadata[key]);
+    if (metadata.contains(key)) conventions.end_tokens.push_back(to_int(metadata[key]));
   }
   return conventions;
 }
@@ -77,7 +78,7 @@ LanguageConfig read_config(const Gguf& gguf, const std::string& file) {
   LanguageConfig config{.family = gguf.metadata.at("general.architecture")};
   check_family(config.family, file);
   const auto setting = [&](const char* name, auto fallback) {
-    return gguf.metadata.value(config.family + '.' + name, fallback);
+    return value_or(gguf.metadata, config.family + '.' + name, fallback);
   };
   const int layers = std::clamp(setting("block_count", 0), 0, kMostLayers);
   if (!gguf.tensors.contains("token_embd.weight")) fail("{}: tensor token_embd.weight is missing", file);
@@ -96,7 +97,7 @@ LanguageConfig read_config(const Gguf& gguf, const std::string& file) {
   config.window = setting("attention.sliding_window", 0);
   config.pairs_neighbours = config.family == "llama";
 
-  const std::string scaling = setting("rope.scaling.type", "none");
+  const std::string scaling = setting("rope.scaling.type", std::string("none"));
   if (scaling != "none" && scaling != "linear")
     fail("{}: its RoPE scaling is '{}', which Hearth does not support", file, scaling);
   if (setting("rope.dimension_count", config.head_size) != config.head_size)
@@ -137,7 +138,7 @@ std::string transformers_name(std::string name, bool gemma) {
 
 LanguageCheckpoint open_gguf_model(const std::filesystem::path& path, const std::shared_ptr<const Mapping>& file) {
   Gguf gguf = parse_gguf(path, file);
-  if (gguf.metadata.value("split.count", 1) > 1)
+  if (value_or(gguf.metadata, "split.count", 1) > 1)
     fail("{}: is one of several parts: join them with llama-gguf-split --merge", path.string());
   LanguageCheckpoint checkpoint{
       .config = read_config(gguf, path), .conventions = read_conventions(gguf.metadata, path), .sources = {path}};

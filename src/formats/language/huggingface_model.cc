@@ -52,7 +52,7 @@ void read_positions(const json& settings, LanguageConfig& config, const std::str
 }
 
 void read_masks(const json& settings, LanguageConfig& config) {
-  const int layers = std::clamp(settings.at("num_hidden_layers").get<int>(), 0, kMostLayers);
+  const int layers = std::clamp(to_int(settings.at("num_hidden_layers")), 0, kMostLayers);
   config.window = value_or(settings, "sliding_window", 4096);
   if (member(settings, "layer_types").is_array()) {
     config.masks = settings["layer_types"].get<std::vector<std::string>>();
@@ -79,8 +79,8 @@ LanguageConfig read_config(const fs::path& path) {
   const bool gemma = config.is_gemma();
   // A text_config leaves out what equals transformers' defaults.
   config.vocabulary_size = value_or(settings, "vocab_size", 262208);
-  config.width = settings.at("hidden_size");
-  config.feed_forward_width = settings.at("intermediate_size");
+  config.width = to_int(settings.at("hidden_size"));
+  config.feed_forward_width = to_int(settings.at("intermediate_size"));
   config.heads = value_or(settings, "num_attention_heads", gemma ? 8 : 32);
   config.key_heads = value_or(settings, "num_key_value_heads", gemma ? 4 : config.heads);
   config.head_size = value_or(settings, "head_dim",
@@ -130,12 +130,12 @@ LanguageConventions read_conventions(const fs::path& folder) {
                                   token_text(member(settings, "eos_token"))};
   // A single number iterates as a list of one.
   for (const json& file : {generation, read_json_object(folder / "config.json")}) {
-    for (const int token : member(file, "eos_token_id")) conventions.end_tokens.push_back(token);
+    for (const json& token : member(file, "eos_token_id")) conventions.end_tokens.push_back(to_int(token));
   }
   if (member(generation, "temperature").is_number())
     conventions.sampling.temperature = generation["temperature"].get<float>();
   if (member(generation, "top_p").is_number()) conventions.sampling.top_p = generation["top_p"].get<float>();
-  if (member(generation, "top_k").is_number()) conventions.sampling.top_k = generation["top_k"].get<int>();
+  if (member(generation, "top_k").is_number()) conventions.sampling.top_k = to_int(generation["top_k"]);
   return conventions;
 }
 

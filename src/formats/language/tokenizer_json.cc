@@ -61,7 +61,7 @@ std::string& place_of(int token, TokenizerSpec& spec) {
 
 void read_model(const json& model, TokenizerSpec& spec) {
   if (member(model, "type") != "BPE") fail("is of the kind {}, and Hearth supports BPE", member(model, "type").dump());
-  for (const auto& [spelling, token] : model.at("vocab").items()) place_of(token, spec) = spelling;
+  for (const auto& [spelling, token] : model.at("vocab").items()) place_of(to_int(token), spec) = spelling;
   for (const json& merge : model.at("merges")) {
     if (merge.is_array()) {
       spec.merges.emplace_back(merge.at(0), merge.at(1));
@@ -72,7 +72,7 @@ void read_model(const json& model, TokenizerSpec& spec) {
   }
   spec.takes_whole_pieces = member(model, "ignore_merges") == true;
   if (const json& unknown = member(model, "unk_token"); unknown.is_string()) {
-    spec.unknown = model.at("vocab").at(unknown.get<std::string>()).get<int>();
+    spec.unknown = to_int(model.at("vocab").at(unknown.get<std::string>()));
   }
 }
 
@@ -80,8 +80,8 @@ void read_start_tokens(const json& step, TokenizerSpec& spec) {
   if (step.at("type") != "TemplateProcessing") return;
   for (const json& part : step.at("single")) {
     if (!part.contains("SpecialToken")) return;
-    for (const int token : step.at("special_tokens").at(part["SpecialToken"].at("id").get<std::string>()).at("ids")) {
-      spec.start_tokens.push_back(token);
+    for (const json& token : step.at("special_tokens").at(part["SpecialToken"].at("id").get<std::string>()).at("ids")) {
+      spec.start_tokens.push_back(to_int(token));
     }
   }
 }
@@ -97,8 +97,9 @@ TokenizerSpec read_tokenizer_json(const std::filesystem::path& path) {
     for (const json& step : steps_of(member(file, "post_processor"), "processors")) read_start_tokens(step, spec);
     read_model(file.at("model"), spec);
     for (const json& added : member(file, "added_tokens")) {
-      place_of(added.at("id"), spec);
-      spec.added.push_back({added.at("content"), added.at("id"), member(added, "special") == true,
+      const int token = to_int(added.at("id"));
+      place_of(token, spec);
+      spec.added.push_back({added.at("content"), token, member(added, "special") == true,
                             member(added, "lstrip") == true, member(added, "rstrip") == true});
     }
     return spec;
