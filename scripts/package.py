@@ -15,14 +15,17 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # Their headers are compiled into the program.
 HEADER_PACKAGES = ("cli11", "cpp-httplib", "nlohmann_json", "tomlplusplus")
+LICENCE_KEPT_IN = {"libfreetype6": "freetype"}
+# These come with a device's driver.
+DRIVER_LIBRARIES = {"libOpenCL.so.1"}
 CERTIFICATES = "ssl/cacert.pem"
 
 
 def libraries_of(files: Iterable[Path], environment: Path) -> dict[str, Path]:
     """By the names under which they are loaded. The rest, which is the C library, comes from the system."""
     listing = subprocess.check_output(["ldd", *files], text=True)
-    if missing := re.findall(r"(\S+) => not found", listing):
-        sys.exit(f"cannot find {', '.join(sorted(set(missing)))}")
+    if missing := set(re.findall(r"(\S+) => not found", listing)) - DRIVER_LIBRARIES:
+        sys.exit(f"cannot find {', '.join(sorted(missing))}")
     found = {name: Path(path).resolve() for name, path in re.findall(r"^\t(\S+) => (.+) \(0x", listing, re.MULTILINE)}
     return {name: path for name, path in found.items() if path.is_relative_to(environment)}
 
@@ -41,13 +44,13 @@ def copy_binary(source: Path, target: Path, libraries: str) -> None:
 def copy_licences(files: Iterable[Path], environment: Path, folder: Path) -> None:
     used = {str(file.relative_to(environment)) for file in files}
     lines = ["Hearth comes with these packages, unchanged but for where they look for libraries.", ""]
-    for path in sorted(environment.glob("conda-meta/*.json")):
-        package = json.loads(path.read_text())
-        name = package["name"]
+    records = [json.loads(path.read_text()) for path in sorted(environment.glob("conda-meta/*.json"))]
+    packages = {record["name"]: record for record in records}
+    for name, package in packages.items():
         if name not in HEADER_PACKAGES and used.isdisjoint(package["files"]):
             continue
         lines.append(f"{name} {package['version']}, conda-forge's build {package['build']}: {package.get('license')}")
-        texts = Path(package["extracted_package_dir"]) / "info/licenses"
+        texts = Path(packages[LICENCE_KEPT_IN.get(name, name)]["extracted_package_dir"]) / "info/licenses"
         if not texts.parent.is_dir():
             sys.exit(f"the licence of {name} has left the installer's cache: delete {environment}, and run this again")
         if texts.is_dir():
@@ -91,7 +94,7 @@ def lay_out(top: Path, build: Path, environment: Path, with_gpu: bool) -> None:
 
 def owned_by_root(entry: tarfile.TarInfo) -> tarfile.TarInfo:
     mode = 0o755 if entry.mode & 0o100 else 0o644
-    return entry.replace(uid=0, gid=0, uname="root", gname="root", mode=mode)
+    return entry.replace(uid=0, gid=0, uname="root", gname="root", mode=mode, deep=False)
 
 
 def main() -> None:

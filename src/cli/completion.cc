@@ -49,7 +49,9 @@ void add_completion(CLI::App& app) {
   CLI::App* command = app.add_subcommand("completion", "Print a script with which a shell completes these commands");
   const CLI::Option* shell = command->add_option("SHELL")->required()->check(CLI::IsMember({"bash", "zsh"}));
   command->callback([&app, shell] {
-    if (shell->as<std::string>() == "zsh") std::cout << "autoload -U +X bashcompinit && bashcompinit\n";
+    if (shell->as<std::string>() == "zsh") {
+      std::cout << "autoload -U compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\n";
+    }
     std::cout << bash_script(app);
   });
 }
