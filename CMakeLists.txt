@@ -29,6 +29,8 @@ include(cmake/Layers.cmake)
 
 hearth_layer(base LINKS Threads::Threads PkgConfig::xxhash ${CMAKE_DL_LIBS})
 hearth_layer(kernels USES base LINKS hwy::hwy)
+# With the flags of a sanitizer's preset alone, kernels would be too slow for the server's tests.
+target_compile_options(hearth_kernels PRIVATE ${HEARTH_KERNEL_OPTIONS})
 hearth_layer(graph USES base)
 hearth_layer(backends/cpu USES graph kernels)
 # A loop there asks to be vectorised, which a sanitizer prevents.

@@ -210,7 +210,7 @@ void layer_norm(const LayerNorm& job) {
         for (int at = column; at < column + kTile; at += kLanes) {
           const Floats normal = (load(input[row] + at) - splat(means[row])) * splat(factors[row]);
           const Floats bias = job.bias != nullptr ? load(job.bias + at) : hn::Zero(kF32);
-          store(hn::MulAdd(normal, load(job.gain + at), bias), values[row] + at - column);
+          store(hn::MulAdd(normal, load(job.gain + at), bias), values[row] + (at - column));
         }
       }
       write_tile<Format>({values[0], kTile}, count, job.output.from(first, column));
