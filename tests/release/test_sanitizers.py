@@ -6,11 +6,16 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+SETTINGS = {
+    "LSAN_OPTIONS": f"print_suppressions=0:suppressions='{ROOT}/tests/release/leaks.txt'",
+    # Otherwise OpenVINO's thread library loads its parts in a way that a sanitizer refuses.
+    "TBB_ENABLE_SANITIZERS": "1",
+}
 
 
 def run_tests(build, unit_tests, *pytest_arguments):
-    subprocess.run(["ctest", "--test-dir", build, "--output-on-failure", "-R", unit_tests], check=True)
-    env = os.environ | {"HEARTH_BINARY": str(build / "bin/hearth")}
+    env = os.environ | SETTINGS | {"HEARTH_BINARY": str(build / "bin/hearth")}
+    subprocess.run(["ctest", "--test-dir", build, "--output-on-failure", "-R", unit_tests], env=env, check=True)
     subprocess.run([sys.executable, "-m", "pytest", *pytest_arguments], cwd=ROOT, env=env, check=True)
 
 
