@@ -77,7 +77,7 @@ LanguageConventions read_conventions(const json& metadata, const std::string& fi
 LanguageConfig read_config(const Gguf& gguf, const std::string& file) {
   LanguageConfig config{.family = gguf.metadata.at("general.architecture")};
   check_family(config.family, file);
-  const auto setting = [&](const char* name, auto fallback) {
+  const auto setting = [&](const char* name, const auto& fallback) {
     return value_or(gguf.metadata, config.family + '.' + name, fallback);
   };
   const int layers = std::clamp(setting("block_count", 0), 0, kMostLayers);
