@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import json
+import signal
 import socket
 import subprocess
 import sys
@@ -74,6 +75,11 @@ def client_of(port, conversation):
     return OpenAI(base_url=f"http://127.0.0.1:{port}/v1", api_key="none", max_retries=0, default_headers=headers)
 
 
+def transcribe(port, conversation, flac):
+    client = client_of(port, conversation)
+    return client.audio.transcriptions.create(model="tiny", file=("a.flac", flac), language="en").text
+
+
 def test_a_conversation_finds_its_prefix_and_websockets_pass(start, behind_nginx, samples):
     replicas = [start("-m", "smollm2-135m", "-m", "tiny") for _ in range(2)]
     port, _ = behind_nginx(*replicas)
@@ -103,8 +109,7 @@ def test_nothing_is_lost_when_one_replica_drains_and_then_one_is_killed(start, b
 
     def upload(number):
         while not done.is_set():
-            client = client_of(port, f"{number} {len(texts)}")
-            texts.append(client.audio.transcriptions.create(model="tiny", file=("a.flac", flac), language="en").text)
+            texts.append(transcribe(port, f"{number} {len(texts)}", flac))
 
     def command():
         while not done.is_set():
@@ -135,3 +140,19 @@ def test_nothing_is_lost_when_one_replica_drains_and_then_one_is_killed(start, b
     for each in clients:
         each.result()
     assert all("kitchen lights" in text for text in texts)
+
+
+def test_a_request_goes_back_to_a_replica_that_was_away_when_it_came(start, behind_nginx, flac, tmp_path):
+    first, second = (start("-m", "tiny", "-t", 1) for _ in range(2))
+    port, _ = behind_nginx(first, second)
+    ports = first.port, first.wyoming_port
+    first.kill()
+    second.process.send_signal(signal.SIGSTOP)
+    with ThreadPoolExecutor(20) as pool:
+        try:
+            uploads = [pool.submit(transcribe, port, conversation, flac) for conversation in range(20)]
+            wait_for(lambda: "Connection refused" in (tmp_path / "error.log").read_text())
+            start("-m", "tiny", ports=ports)
+        finally:
+            second.kill()
+    assert all("kitchen lights" in upload.result() for upload in uploads)
