@@ -46,6 +46,9 @@ def main() -> None:
     parser.add_argument("--chat-model", default="smollm2-135m")
     parser.add_argument("--threads", type=int, default=2)
     arguments = parser.parse_args()
+    # The first start packs the weights, which takes more memory than any of the jobs.
+    with serve(arguments.hearth, ["-m", arguments.model, "-m", arguments.chat_model]):
+        pass
     print_header("Job", "Size", "Seconds", "Peak MB")
     for make, usual in ((audio, 300), (prompt, 800), (clients, 6)):
         for size in (usual, 10 * usual):
