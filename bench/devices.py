@@ -51,7 +51,7 @@ def time(arguments: argparse.Namespace, device_flags: list[str]) -> None:
         peers.append("openvino-genai-weights")
     print_header("Set", "Engine", "Median s", "Total s", "Ratio", "WER %")
     for name, clips in {
-        "commands": read_clips(arguments.recordings / "commands")[:: 6 * arguments.every],
+        "commands": read_clips(arguments.recordings / "commands")[:: arguments.every],
         "long": read_clips(arguments.recordings / "long")[:: arguments.every],
     }.items():
         runs = {engine: engines.run(engine, clips) for engine in ("hearth", *peers)}
