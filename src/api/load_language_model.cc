@@ -2,6 +2,7 @@
 
 #include "api/devices.h"
 #include "base/arithmetic.h"
+#include "formats/named_tensors.h"
 #include "graph/passes.h"
 #include "hub/resolve.h"
 #include "models/decoder.h"
@@ -70,8 +71,7 @@ text::Model load_language_model(const formats::LanguageCheckpoint& checkpoint, c
                     pages,
                     choose_language_device(options).load(std::move(module), options),
                     checkpoint.vision};
-  // Packing read them, and nothing will again.
-  for (const auto& [name, tensor] : checkpoint.tensors) release_file_pages(tensor.bytes);
+  formats::release_tensors(checkpoint.tensors);
   return model;
 }
 

@@ -4,6 +4,7 @@
 #include "base/derived_cache.h"
 #include "base/fail.h"
 #include "base/precision_name.h"
+#include "formats/named_tensors.h"
 #include "hub/resolve.h"
 #include "models/whisper.h"
 #include "speech/short_window.h"
@@ -38,6 +39,7 @@ speech::Whisper load_whisper(const formats::WhisperCheckpoint& checkpoint, const
   auto program = device.load(module, options);
   Mapping survey =
       load_padding_survey(checkpoint, module, device.backend == nullptr ? program.get() : nullptr, options);
+  formats::release_tensors(checkpoint.tensors);
   return {checkpoint, std::move(program), std::move(survey), options.word_timestamps};
 }
 

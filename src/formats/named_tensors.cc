@@ -24,4 +24,10 @@ const Tensor& require_tensor(const std::filesystem::path& path, const std::map<s
   return found->second;
 }
 
+void release_tensors(const std::map<std::string, Tensor>& tensors) {
+  for (const auto& [name, tensor] : tensors) {
+    if (tensor.file) release_file_pages(tensor.bytes);
+  }
+}
+
 }  // namespace hearth::formats

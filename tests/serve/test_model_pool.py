@@ -72,3 +72,10 @@ def test_an_idle_model_gives_its_memory_back_unless_it_was_named_at_the_start(st
     server.await_log("unloading one: it is idle")
     assert taken > 30 and server.loaded_models() == ["Whisper-Tiny"]
     wait_for(lambda: server.resident_megabytes < before + taken / 10, seconds=10)
+
+
+@pytest.mark.parametrize("model", ["tiny", "smollm2-135m"])
+def test_the_start_that_packs_the_weights_keeps_no_more_memory_than_the_next(start, tmp_path, model):
+    first, second = (start("-m", model, env={"HEARTH_CACHE": tmp_path / "cache"}) for _ in range(2))
+    # Either checkpoint has over 150 MB.
+    assert first.resident_megabytes < second.resident_megabytes + 50
