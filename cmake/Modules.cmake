@@ -20,6 +20,9 @@ file(GLOB openvino_wheels ${CMAKE_PREFIX_PATH}/lib/python3*/site-packages/openvi
 find_package(OpenVINO 2026.4 CONFIG COMPONENTS Runtime HINTS ${openvino_wheels})
 if(OpenVINO_FOUND)
   hearth_module(openvino openvino::runtime)
+  # CMake leaves a library out of the search path if it lies in the checkout, as this one may.
+  set_target_properties(hearth_backends_openvino PROPERTIES
+    INSTALL_RPATH $<TARGET_FILE_DIR:openvino::runtime> BUILD_WITH_INSTALL_RPATH ON)
 endif()
 
 # Its CMake package would ask for the SDK of every back end that it was built with.
