@@ -1,6 +1,8 @@
 """Loading on demand, the memory budget and idle unloading."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -75,7 +77,8 @@ def test_an_idle_model_gives_its_memory_back_unless_it_was_named_at_the_start(st
 
 
 @pytest.mark.parametrize("model", ["tiny", "smollm2-135m"])
-def test_the_start_that_packs_the_weights_keeps_no_more_memory_than_the_next(start, tmp_path, model):
-    first, second = (start("-m", model, env={"HEARTH_CACHE": tmp_path / "cache"}) for _ in range(2))
-    # Either checkpoint has over 150 MB.
-    assert first.resident_megabytes < second.resident_megabytes + 50
+def test_the_checkpoint_leaves_memory_once_its_weights_are_packed(start, tmp_path, model):
+    server = start("-m", model, env={"HEARTH_CACHE": tmp_path / "cache"})
+    mappings = Path(f"/proc/{server.process.pid}/smaps").read_text()
+    # The hub's cache keeps files in blobs. Either checkpoint has over 150 MB.
+    assert sum(map(int, re.findall(r"/blobs/.*?^Rss: +(\d+) kB", mappings, re.DOTALL | re.MULTILINE))) < 10_000
