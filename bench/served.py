@@ -139,5 +139,5 @@ def serve(
             yield server
         finally:
             process.terminate()
-    if process.returncode != 0:
-        raise RuntimeError(f"the server ended with status {process.returncode}")
+        if process.wait() != 0:
+            raise RuntimeError(f"the server ended with status {process.returncode}:\n{server.log}")

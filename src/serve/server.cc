@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <future>
+#include <locale>
 
 #include "serve/log.h"
 #include "serve/net/http_connection.h"
@@ -49,6 +50,9 @@ void prepare_process() {
     files.rlim_cur = files.rlim_max;
     ::setrlimit(RLIMIT_NOFILE, &files);
   }
+  // libstdc++ fills this table on first use, without a lock, and each connection's regular expressions use it.
+  const auto& characters = std::use_facet<std::ctype<char>>(std::locale::classic());
+  for (int code = 1; code < 256; ++code) characters.narrow(static_cast<char>(code), '\0');
 }
 
 Router all_routes(Core& core, bool on_loopback) {
