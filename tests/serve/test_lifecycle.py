@@ -26,7 +26,8 @@ def test_a_client_that_leaves_stops_only_its_own_work(start, long_recording, fla
 
 
 def test_sigterm_lets_requests_finish(start, samples, save_wav):
-    server = start("-m", "tiny")
+    # Under a sanitizer they can take longer than the usual limit.
+    server = start("-m", "tiny", "--drain-timeout", 300)
     body = form_body(save_wav(np.tile(samples, 8)).read_bytes(), stream="true")
     upload = server.send("POST", TRANSCRIPTIONS, body, FORM_HEADERS).getresponse()
     with server.connect() as idle, server.connect(server.wyoming_port) as voice, voice.makefile("rwb") as stream:

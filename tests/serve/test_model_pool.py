@@ -66,7 +66,9 @@ def test_unloading_lets_a_running_request_finish(start, flac, samples, save_wav)
 
 
 def test_an_idle_model_gives_its_memory_back_unless_it_was_named_at_the_start(start, model_dir, flac):
-    server = start("-m", "tiny", "--model-dir", model_dir, "--idle-unload", 1)
+    # AddressSanitizer would hold on to what is freed.
+    env = {"ASAN_OPTIONS": "quarantine_size_mb=0"}
+    server = start("-m", "tiny", "--model-dir", model_dir, "--idle-unload", 1, env=env)
     server.upload(flac)
     before = server.resident_megabytes
     server.upload(flac, model="one")
