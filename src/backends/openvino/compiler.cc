@@ -37,7 +37,7 @@ Compiler::Compiler(ov::Core& core, std::string device, graph::Module module, Mod
     if (is_exact) fail<OptionError>("{} cannot compute in f32: choose f16 or int8", options_.device);
     return;
   }
-  // A CPU would choose bf16, whose 8 bits move word times.
+  // A CPU would choose bf16, whose 8 bits could move word times.
   if (is_exact || device_ == "CPU") target_.kept_type = ov::element::f32;
   properties_.insert(ov::hint::inference_precision(target_.kept_type));
   if (device_ == "CPU") properties_.insert({ov::inference_num_threads(threads_), ov::hint::enable_cpu_pinning(false)});
