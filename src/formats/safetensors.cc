@@ -26,8 +26,9 @@ bool is_list_of_counts(const json& value) {
 
 Tensor locate_tensor(const fs::path& path, const std::string& name, const json& entry,
                      std::span<const std::byte> data) {
+  // I64 is never a weight, but PyTorch saves a counter of that type with each BatchNorm.
   static const std::map<std::string, ElementType> kTypes = {
-      {"F32", ElementType::f32}, {"F16", ElementType::f16}, {"BF16", ElementType::bf16}};
+      {"F32", ElementType::f32}, {"F16", ElementType::f16}, {"BF16", ElementType::bf16}, {"I64", ElementType::i64}};
   const json& dtype = member(entry, "dtype");
   const json& shape = member(entry, "shape");
   const json& offsets = member(entry, "data_offsets");
@@ -35,7 +36,7 @@ Tensor locate_tensor(const fs::path& path, const std::string& name, const json& 
     fail("{}: damaged: tensor {} lacks a valid dtype, shape or data_offsets", path.string(), name);
   }
   const auto type = kTypes.find(dtype.get<std::string>());
-  if (type == kTypes.end()) {
+  if (type == kTypes.end() || (is_integer(type->second) && !name.ends_with(".num_batches_tracked"))) {
     fail("{}: tensor {} has type {}; Hearth reads F32, F16 and BF16", path.string(), name, dtype.get<std::string>());
   }
 
