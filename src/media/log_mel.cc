@@ -12,14 +12,12 @@ namespace hearth::media {
 namespace {
 
 /// A frame is centred on its time, so the first one starts this many samples before the audio.
-constexpr int kLead = kFftSize / 2;
+constexpr int kLead = kWindowLength / 2;
 constexpr std::int64_t kFramesAlwaysRead = 30 * kSampleRate / kHopLength;
 constexpr std::int64_t kFramesPerRead = 500;
 
-constexpr float kLeastEnergy = 1e-10F;
+constexpr float kMinEnergy = 1e-10F;
 constexpr float kDecadesKept = 8;
-/// Far beyond full scale, yet its power is still a finite float.
-constexpr float kLargestSample = 1e12F;
 
 int whole_lanes(int frames) { return (frames + kLanes - 1) / kLanes * kLanes; }
 
@@ -28,7 +26,7 @@ int whole_lanes(int frames) { return (frames + kLanes - 1) / kLanes * kLanes; }
 LogMelStream::LogMelStream(AudioSource& source, int bands)
     : source_(source),
       bands_(bands),
-      filters_(MelFilters::with_bands(bands)),
+      filters_(MelFilters::shared(bands, kWindowLength)),
       samples_(kLead),
       loudest_(std::numeric_limits<float>::lowest()) {
   logs_.reserve((kFramesAlwaysRead + kFramesPerRead) * bands);
@@ -58,11 +56,11 @@ int LogMelStream::window(std::int64_t first_frame, int frames, std::span<float> 
 }
 
 void LogMelStream::advance(int frames) {
-  read_samples((frames - 1) * kHopLength + kFftSize);
+  read_samples((frames - 1) * kHopLength + kWindowLength);
   if (ended_) {
     // Zeros follow the audio. The frames past its end that still overlap it count towards the loudest value.
     frames = whole_lanes(static_cast<int>(samples_.size() / kHopLength) + 1);
-    samples_.resize(frames * kHopLength + kFftSize);
+    samples_.resize(frames * kHopLength + kWindowLength);
   }
   if (next_frame_ == 0) std::reverse_copy(&samples_[kLead + 1], &samples_[2 * kLead + 1], samples_.begin());
   for (int frame = 0; frame < frames; frame += kLanes) {
@@ -78,17 +76,17 @@ void LogMelStream::read_samples(std::size_t total) {
   samples_.resize(held + count);
   samples_read_ += count;
   ended_ = samples_.size() < total;
-  // One NaN or infinity would spread to every frame through the floor.
-  for (float& sample : std::span(samples_).subspan(held)) sample = std::abs(sample) <= kLargestSample ? sample : 0;
+  for (float& sample : std::span(samples_).subspan(held)) sample = finite_sample(sample);
 }
 
 void LogMelStream::append_frames(std::span<const float, kLanesSpan> samples) {
-  const PowerSpectra power = power_spectra(samples);
+  static const FrameWindow hann = hann_window(kWindowLength);
+  const auto power = power_spectra<kWindowLength>(samples, hann);
   logs_.resize(logs_.size() + kLanes * bands_);
   const std::span<float> values = std::span(logs_).last(kLanes * bands_);
   for (int band = 0; band < bands_; ++band) {
     const Lanes energy = filters_.energy(band, power);
-    for (int lane = 0; lane < kLanes; ++lane) values[lane * bands_ + band] = std::max(energy[lane], kLeastEnergy);
+    for (int lane = 0; lane < kLanes; ++lane) values[lane * bands_ + band] = std::max(energy[lane], kMinEnergy);
   }
   // std::log is several times faster than std::log10.
   for (float& value : values) value = std::log(value) * std::numbers::log10e_v<float>;

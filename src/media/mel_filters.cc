@@ -20,24 +20,26 @@ double to_hertz(double mel) { return mel < 15 ? 200 * mel / 3 : 1000 * std::pow(
 
 }  // namespace
 
-const MelFilters& MelFilters::with_bands(int bands) {
-  if (bands < 1 || bands > kSpectrumBins) fail("log-mel needs 1 to {} bands, not {}", kSpectrumBins, bands);
+const MelFilters& MelFilters::shared(int bands, int fft_size) {
+  const int bins = fft_size / 2 + 1;
+  if (bands < 1 || bands > bins) fail("log-mel needs 1 to {} bands, not {}", bins, bands);
   static std::mutex mutex;
-  static std::map<int, MelFilters> built;
+  static std::map<std::pair<int, int>, MelFilters> built;
   const std::scoped_lock lock(mutex);
-  if (!built.contains(bands)) built.emplace(bands, MelFilters(bands));
-  return built.at(bands);
+  const std::pair key(bands, fft_size);
+  if (!built.contains(key)) built.emplace(key, MelFilters(bands, fft_size));
+  return built.at(key);
 }
 
-MelFilters::MelFilters(int bands) : filters_(bands) {
+MelFilters::MelFilters(int bands, int fft_size) : filters_(bands) {
   const double step = to_mel(kSampleRate / 2.0) / (bands + 1);
   for (int band = 0; band < bands; ++band) {
     const double low = to_hertz(step * band);
     const double peak = to_hertz(step * (band + 1));
     const double high = to_hertz(step * (band + 2));
     Filter& filter = filters_[band];
-    for (int bin = 0; bin < kSpectrumBins; ++bin) {
-      const double hertz = static_cast<double>(bin) * kSampleRate / kFftSize;
+    for (int bin = 0; bin <= fft_size / 2; ++bin) {
+      const double hertz = static_cast<double>(bin) * kSampleRate / fft_size;
       const double height = std::min((hertz - low) / (peak - low), (high - hertz) / (high - peak));
       if (height <= 0) continue;
       if (filter.weights.empty()) filter.first_bin = bin;
@@ -46,7 +48,7 @@ MelFilters::MelFilters(int bands) : filters_(bands) {
   }
 }
 
-Lanes MelFilters::energy(int band, const PowerSpectra& power) const {
+Lanes MelFilters::energy(int band, std::span<const Lanes> power) const {
   const Filter& filter = filters_[band];
   return std::inner_product(filter.weights.begin(), filter.weights.end(), power.begin() + filter.first_bin, Lanes{});
 }

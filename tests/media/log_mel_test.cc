@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "hearth/error.h"
+#include "support/plain_mel.h"
 
 namespace hearth::media {
 namespace {
@@ -46,22 +47,6 @@ std::vector<double> plain_power(const std::vector<float>& samples, int frame) {
   return power;
 }
 
-double plain_energy(const std::vector<double>& power, int band, int bands) {
-  const auto edge = [&](int index) {
-    const double mel = (15 + 27 * std::log(8.0) / std::log(6.4)) * index / (bands + 1);
-    return mel < 15 ? mel * 200 / 3 : 1000 * std::exp((mel - 15) * std::log(6.4) / 27);
-  };
-  const double low = edge(band);
-  const double peak = edge(band + 1);
-  const double high = edge(band + 2);
-  double energy = 0;
-  for (int bin = 0; bin <= 200; ++bin) {
-    const double hertz = 40.0 * bin;
-    energy += power[bin] * std::max(0.0, hertz < peak ? (hertz - low) / (peak - low) : (high - hertz) / (high - peak));
-  }
-  return energy * 2 / (high - low);
-}
-
 /// The definition, in doubles. Frames past the end count towards the maximum and are then dropped.
 std::vector<float> plain_log_mel(const std::vector<float>& samples, int bands) {
   const int frames = static_cast<int>(samples.size() / 160);
@@ -69,7 +54,7 @@ std::vector<float> plain_log_mel(const std::vector<float>& samples, int bands) {
   for (int frame = 0; frame < frames + 5; ++frame) {
     const std::vector<double> power = plain_power(samples, frame);
     for (int band = 0; band < bands; ++band)
-      values.push_back(std::log10(std::max(plain_energy(power, band, bands), 1e-10)));
+      values.push_back(std::log10(std::max(testing::plain_mel_energy(power, band, bands), 1e-10)));
   }
   const float floor = std::ranges::max(values) - 8;
   values.resize(frames * bands);
