@@ -1,0 +1,21 @@
+#pragma once
+
+namespace hearth::speech {
+
+/// The time that one frame of Parakeet's encoder covers.
+constexpr double kParakeetFrameSeconds = 0.08;
+
+/// A token other than the blank, and where in its clip it was heard.
+struct TimedToken {
+  int id = 0;
+  /// The encoder frame at which the token starts.
+  int frame = 0;
+  /// A TDT's duration, which may be 0 or pass the end of the clip; or the length of a CTC token's run.
+  int frames = 0;
+  /// The model's own, before any token is banned.
+  float logprob = 0;
+
+  bool operator==(const TimedToken&) const = default;
+};
+
+}  // namespace hearth::speech
