@@ -1,0 +1,5 @@
+add_executable(released_test aggregates_test.cc language_api_test.cc speech_api_test.cc)
+target_compile_definitions(released_test PRIVATE KITCHEN_WAV="${CMAKE_CURRENT_SOURCE_DIR}/kitchen.wav")
+target_link_libraries(released_test PRIVATE hearth::hearth GTest::gtest_main)
+add_test(NAME released COMMAND released_test)
+set_tests_properties(released PROPERTIES ENVIRONMENT "HEARTH_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache")
