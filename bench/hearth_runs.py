@@ -33,7 +33,8 @@ def build_settings(binary: Path) -> dict[str, Any]:
 
 def transcribe(binary: Path, model: str, flags: Sequence[str], clips: Sequence[Clip], root: Path) -> list[Transcript]:
     """Transcribes each clip in the language of its manifest, unless the results under `root` have it already."""
-    results = Results(root, "hearth", model, {"flags": list(flags), **build_settings(binary)})
+    settings = {"flags": list(flags), "names_languages": any(clip.language for clip in clips)}
+    results = Results(root, "hearth", model, settings | build_settings(binary))
     missing = [clip for clip in clips if not results.has(clip)]
     for language in sorted({clip.language for clip in missing}):
         batch = {str(clip.path): clip for clip in missing if clip.language == language}

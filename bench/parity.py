@@ -1,10 +1,15 @@
-"""Prints how closely Hearth in f32 follows transformers and openai-whisper, on the sets read-en and aligned."""
+"""Prints how closely Hearth in f32 follows the references.
+
+Whisper is compared with transformers and openai-whisper on the sets read-en and aligned. Parakeet's tokens are compared
+with transformers' on read-en and commands.
+"""
 
 import argparse
 import statistics
 import subprocess
 import sys
-from functools import cached_property
+from dataclasses import replace
+from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,6 +17,7 @@ import numpy as np
 
 from arguments import common_parser
 from hearth_runs import REFERENCE_FLAGS, Probe, Transcript, build_settings, tokens_of, transcribe, words_of
+from parakeet_reference import ParakeetReference, is_parakeet, parakeet_folder
 from recordings import Clip, Floats, Word, load_audio, read_clips, read_word_times
 from references import Reference, mel_window, model_folder
 from results import Results
@@ -83,9 +89,9 @@ def report_values(arguments: argparse.Namespace, expected: ReferenceResults, cli
         print(f"Largest {what} difference from transformers, over {len(clips)} clips: {largest:.1e}")
 
 
-def report_tokens(arguments: argparse.Namespace, expected: ReferenceResults, clips: list[Clip]) -> None:
-    found = zip(clips, run_hearth(arguments, clips, "--no-timestamps"), strict=True)
-    differing = [clip for clip, transcript in found if tokens_of(transcript) != expected.tokens(clip)]
+def report_tokens(clips: list[Clip], expected: list[list[int]], found: list[Transcript]) -> None:
+    compared = zip(clips, expected, found, strict=True)
+    differing = [clip for clip, tokens, transcript in compared if tokens_of(transcript) != tokens]
     print(f"Clips with the same greedy tokens as transformers: {share(len(clips) - len(differing), len(clips))}")
     for clip in differing:
         print(f"  differs: {clip.name}")
@@ -114,10 +120,26 @@ def report_words(arguments: argparse.Namespace, expected: ReferenceResults, clip
     report_aligner_error("openai-whisper", aligned, theirs)
 
 
-def main() -> None:
-    parser = common_parser(__doc__)
-    parser.add_argument("--references-only", action="store_true", help="compute and keep the references' results")
-    arguments = parser.parse_args()
+def compare_parakeet(arguments: argparse.Namespace) -> None:
+    reference = cache(lambda: ParakeetReference.load(parakeet_folder(arguments.model)))
+    settings = {"result": "greedy tokens with their frames", "version": version("transformers")}
+    results = Results(arguments.results, "transformers", arguments.model, settings)
+
+    def expected_tokens(clip: Clip) -> list[int]:
+        timed = results.value(clip, lambda _: reference().greedy_tokens(load_audio(clip.path)))
+        return [token for token, _, _ in timed]
+
+    for name in ("commands", "read-en"):
+        # A language would keep Hearth to its script, which transformers cannot do.
+        clips = [replace(clip, language="") for clip in read_clips(arguments.recordings / name)]
+        expected = [expected_tokens(clip) for clip in clips]
+        if not arguments.references_only:
+            found = transcribe(arguments.hearth, arguments.model, REFERENCE_FLAGS, clips, arguments.results)
+            print(f"{name}: ", end="")
+            report_tokens(clips, expected, found)
+
+
+def compare_whisper(arguments: argparse.Namespace) -> None:
     read = read_clips(arguments.recordings / "read-en")
     aligned = read_clips(arguments.recordings / "aligned")
     expected = ReferenceResults(arguments.model, arguments.results)
@@ -130,8 +152,15 @@ def main() -> None:
             expected.tokens(clip)
         return
     report_values(arguments, expected, read[::VALUE_STRIDE])
-    report_tokens(arguments, expected, read)
+    report_tokens(read, [expected.tokens(clip) for clip in read], run_hearth(arguments, read, "--no-timestamps"))
     report_words(arguments, expected, aligned)
+
+
+def main() -> None:
+    parser = common_parser(__doc__)
+    parser.add_argument("--references-only", action="store_true", help="compute and keep the references' results")
+    arguments = parser.parse_args()
+    (compare_parakeet if is_parakeet(arguments.model) else compare_whisper)(arguments)
 
 
 if __name__ == "__main__":
