@@ -3,6 +3,7 @@
 Both sides pass through Whisper's normalisers. Japanese and Chinese count characters.
 
     bench/accuracy.py RECORDINGS --model base --sets read-en --variants f32 int8 'beam=--beam-size 5'
+    bench/accuracy.py RECORDINGS --model parakeet --languages en fr de es pt --variants 'f32=--precision f32' int8
 """
 
 import argparse
@@ -38,6 +39,8 @@ def parse_variant(text: str) -> Variant:
 
 def score_set(arguments: argparse.Namespace, name: str) -> None:
     clips = read_clips(arguments.recordings / name)
+    if arguments.languages:
+        clips = [clip for clip in clips if clip.language in ("", *arguments.languages)]
     texts = []
     for variant in arguments.variants:
         transcripts = transcribe(arguments.hearth, arguments.model, variant.flags, clips, arguments.results)
@@ -51,6 +54,7 @@ def score_set(arguments: argparse.Namespace, name: str) -> None:
 def main() -> None:
     parser = common_parser(__doc__)
     parser.add_argument("--sets", nargs="+", default=["read-en", "commands", "multilingual"])
+    parser.add_argument("--languages", nargs="+", help="leave out speech in any other language")
     parser.add_argument(
         "--variants",
         nargs="+",

@@ -19,7 +19,7 @@ from recordings import Clip, load_audio, write_wav
 from results import ROOT
 
 BENCH = ROOT / "bench"
-PEER_ENVIRONMENT = ROOT / ".env/peers"
+WARM_UP = ROOT / "examples/kitchen.flac"
 PYTHON_PEERS = ("faster-whisper", "faster-whisper-batched", "openvino-genai")
 WHISPER_CPP_PEERS = ("whisper.cpp", "whisper.cpp-audio-ctx")
 
@@ -47,12 +47,13 @@ def json_lines(text: str) -> list[Any]:
     return [json.loads(line) for line in text.splitlines() if line.startswith("{")]
 
 
-def peer_python() -> Path:
-    """Installs the Python peers on first use, on top of the packages that this Python has."""
-    python, requirements = PEER_ENVIRONMENT / "bin/python", BENCH / "peer-requirements.txt"
-    stamp = PEER_ENVIRONMENT / ".stamp"
+def peer_python(group: str = "peer") -> Path:
+    """Installs GROUP-requirements.txt on first use, on top of the packages that this Python has."""
+    environment = ROOT / f".env/{group}s"
+    python, requirements = environment / "bin/python", BENCH / f"{group}-requirements.txt"
+    stamp = environment / ".stamp"
     if not stamp.exists() or stamp.read_text() != requirements.read_text():
-        subprocess.run([sys.executable, "-m", "venv", "--system-site-packages", PEER_ENVIRONMENT], check=True)
+        subprocess.run([sys.executable, "-m", "venv", "--system-site-packages", environment], check=True)
         subprocess.run([python, "-m", "pip", "install", "-r", requirements], stdout=sys.stderr, check=True)
         stamp.write_text(requirements.read_text())
     return python
@@ -109,13 +110,12 @@ class Engines:
     def _run_hearth(self, clips: Sequence[Clip]) -> Run:
         command = [self.hearth, "transcribe", "-m", self.model, "-t", self.threads, "--beam-size", self.beam_size]
         command += self.hearth_flags
-        warm_up = ROOT / "examples/kitchen.flac"
         # The first run of a model packs its weights, which is no part of its peak afterwards.
-        run_measured([*command, warm_up])
+        run_measured([*command, WARM_UP])
         found, peaks = {}, []
         for language in {clip.language for clip in clips}:
             batch = [clip for clip in clips if clip.language == language]
-            files = [warm_up, *(clip.path for clip in batch)]
+            files = [WARM_UP, *(clip.path for clip in batch)]
             output, log, peak = run_measured([*command, "-l", language, "--format", "jsonl", "--timings", *files])
             for clip, transcript, timing in zip(batch, json_lines(output)[1:], json_lines(log)[1:], strict=True):
                 found[clip] = transcript | timing

@@ -67,11 +67,14 @@ class ParakeetReference:
     @torch.inference_mode()
     def greedy_tokens(self, audio: Floats) -> list[TimedToken]:
         """What generate() gives, without blanks."""
-        output = self.model.generate(**self._inputs(audio))
+        inputs = self._inputs(audio)
         if self.is_tdt:
+            # generate() warns without a limit. The frames run out well before this one.
+            limit = self.model.config.max_symbols_per_step * inputs["attention_mask"].numel()
+            output = self.model.generate(**inputs, max_new_tokens=limit)
             ids, lengths = output.sequences[0].tolist(), output.durations[0].tolist()
         else:
-            runs = [list(run) for _, run in itertools.groupby(output[0].tolist())]
+            runs = [list(run) for _, run in itertools.groupby(self.model.generate(**inputs)[0].tolist())]
             ids, lengths = [run[0] for run in runs], [len(run) for run in runs]
         steps = map(TimedToken, ids, itertools.accumulate(lengths, initial=0), lengths)
         return [step for step in steps if step.id != self.blank]
