@@ -69,15 +69,34 @@ class ParakeetReference:
         """What generate() gives, without blanks."""
         inputs = self._inputs(audio)
         if self.is_tdt:
-            # generate() warns without a limit. The frames run out well before this one.
-            limit = self.model.config.max_symbols_per_step * inputs["attention_mask"].numel()
-            output = self.model.generate(**inputs, max_new_tokens=limit)
-            ids, lengths = output.sequences[0].tolist(), output.durations[0].tolist()
+            ids, lengths, frames_used = self._generate_tdt(inputs)
         else:
             runs = [list(run) for _, run in itertools.groupby(self.model.generate(**inputs)[0].tolist())]
-            ids, lengths = [run[0] for run in runs], [len(run) for run in runs]
-        steps = map(TimedToken, ids, itertools.accumulate(lengths, initial=0), lengths)
+            ids = [run[0] for run in runs]
+            lengths = frames_used = [len(run) for run in runs]
+        steps = map(TimedToken, ids, itertools.accumulate(frames_used, initial=0), lengths)
         return [step for step in steps if step.id != self.blank]
+
+    def _generate_tdt(self, inputs: dict[str, torch.Tensor]) -> tuple[list[int], list[int], list[int]]:
+        """Each step's token, its duration, and the frames that the search then moved on.
+
+        generate() ignores max_symbols_per_step, so a seeded model can stay on one frame. A hook adds that rule.
+        """
+        config, lengths = self.model.config, [0]
+        on_this_frame = 0
+
+        def leave_a_full_frame(_module: Any, _inputs: Any, logits: torch.Tensor) -> None:
+            nonlocal on_this_frame
+            tokens, durations = logits.view(-1).split(config.vocab_size)  # type: ignore[no-untyped-call]
+            lengths.append(int(durations.argmax()))
+            on_this_frame = on_this_frame + 1 if lengths[-1] == 0 and tokens.argmax() != self.blank else 0
+            if on_this_frame == config.max_symbols_per_step:
+                durations[1], on_this_frame = durations.max() + 1, 0
+
+        with self.model.joint.head.register_forward_hook(leave_a_full_frame):
+            limit = config.max_symbols_per_step * inputs["attention_mask"].numel()
+            output = self.model.generate(**inputs, max_new_tokens=limit)
+        return output.sequences[0].tolist(), lengths, output.durations[0].tolist()
 
     def _inputs(self, audio: Floats) -> dict[str, torch.Tensor]:
         features = torch.from_numpy(self.features(audio))[None]
