@@ -15,13 +15,13 @@
 #include "media/log_mel.h"
 #include "models/whisper.h"
 #include "speech/distribution.h"
-#include "speech/short_window.h"
+#include "speech/whisper/short_window.h"
 
 namespace hearth::speech {
 namespace {
 
 constexpr int kRows = 1500;
-constexpr int kMostTokens = 40;
+constexpr int kMaxTokens = 40;
 
 using Scheme = std::function<ShortWindow(int audio_frames)>;
 
@@ -49,7 +49,7 @@ class Experiment {
     media::log_mel(samples, whisper_.config.mel_bands, clip.features);
     encode(clip, thinned(clip.frames, kRows, 0));
     const SpecialTokens& special = whisper_.special;
-    for (int token = special.start; token != special.end_of_text && std::ssize(clip.tokens) < kMostTokens;) {
+    for (int token = special.start; token != special.end_of_text && std::ssize(clip.tokens) < kMaxTokens;) {
       clip.tokens.push_back(token);
       clip.expected.push_back(next_probabilities(clip, clip.tokens.size() - 1));
       token = most_likely(clip.expected.back());
@@ -117,7 +117,7 @@ class Experiment {
   std::unique_ptr<graph::Context> context_ = whisper_.program->create_context();
   std::unique_ptr<graph::Runner> encoder_ = whisper_.program->create_runner(models::kWhisperEncoder);
   std::unique_ptr<graph::Runner> decoder_ = whisper_.program->create_runner(models::kWhisperDecoder);
-  std::array<int, kMostTokens> slots_{};
+  std::array<int, kMaxTokens> slots_{};
   std::vector<Clip> clips_;
 };
 

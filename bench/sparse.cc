@@ -16,7 +16,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 /// Or as many as the context has room for.
-constexpr int kMostFollowingTokens = 1024;
+constexpr int kMaxFollowingTokens = 1024;
 
 /// Adds up the time between a run's checkpoints, for the nodes that are attention.
 class TimedRunner final : public graph::Runner {
@@ -63,7 +63,7 @@ SparseAttention parse_setting(const std::string& text) {
 void run(const std::vector<std::string>& arguments) {
   const int length = std::stoi(arguments.at(3));
   const auto checkpoint = formats::open_language_checkpoint(hub::resolve_model(arguments.at(0), {}));
-  const int following = std::min(kMostFollowingTokens, checkpoint.config.context_length - length - 1);
+  const int following = std::min(kMaxFollowingTokens, checkpoint.config.context_length - length - 1);
   if (following < 1) throw std::runtime_error("the model's context is too short");
   const ModelOptions options{
       .threads = std::stoi(arguments.at(1)), .context_length = length + following + 1, .cache_tokens = 1};

@@ -2,7 +2,7 @@
 
 # hearth_module(<name> <library>...) makes lib/hearth/<name>.so from src/backends/<name>.
 function(hearth_module name)
-  hearth_layer(backends/${name} MODULE USES backends/feed LINKS ${ARGN})
+  hearth_layer(backends/${name} MODULE USES graph backends/feed LINKS ${ARGN})
   set_target_properties(hearth_backends_${name} PROPERTIES
     PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/hearth CXX_VISIBILITY_PRESET hidden
     INSTALL_RPATH_USE_LINK_PATH ON)

@@ -7,7 +7,7 @@ add_compile_options(-O1)
 # One program per layer, from the *_test.cc files of the folder that mirrors it.
 foreach(folder base kernels graph backends/cpu formats media speech text hub api serve cli)
   string(REPLACE "/" "_" name ${folder})
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
   if(NOT sources)
     continue()
   endif()

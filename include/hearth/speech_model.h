@@ -13,7 +13,7 @@
 
 namespace hearth {
 
-/// A loaded Whisper model. Copies share it, and any number of threads may call it. Failures throw hearth::Error.
+/// A loaded speech model. Copies share it, and any number of threads may call it. Failures throw hearth::Error.
 class SpeechModel {
  public:
   /// `name` is a short name ("small"), a hub id ("openai/whisper-base"), a folder or a file. Downloads it if need be.

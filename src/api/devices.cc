@@ -84,6 +84,12 @@ std::unique_ptr<graph::Program> Device::load(graph::Module module, ModelOptions 
   return backend != nullptr ? backend->load(std::move(module), options) : cpu::load(std::move(module), options);
 }
 
+Arbiter& Device::arbiter() const {
+  using graph::DeviceKind;
+  const bool on_processor = kind == DeviceKind::cpu || kind == DeviceKind::foreign_cpu || kind == DeviceKind::software;
+  return on_processor ? cpu_arbiter() : device_arbiter(name);
+}
+
 Device cpu_device() {
   const int threads = default_thread_count();
   return {{"cpu", std::format("{}, {} thread{}", cpu::instruction_set_name(), threads, threads == 1 ? "" : "s")}};
@@ -133,10 +139,10 @@ Device choose_language_device(const ModelOptions& options) {
 }
 
 void check_model_options(const ModelOptions& options) {
-  constexpr int kMostTokens = 1 << 24;
+  constexpr int kMaxTokens = 1 << 24;
   check_range("the number of threads", options.threads, 0, 1024);
-  check_range("the context length", options.context_length, 0, kMostTokens);
-  check_range("the cache's size in tokens", options.cache_tokens, 0, kMostTokens);
+  check_range("the context length", options.context_length, 0, kMaxTokens);
+  check_range("the cache's size in tokens", options.cache_tokens, 0, kMaxTokens);
   if (options.cache_precision == Precision::int4 || options.cache_precision == Precision::f16)
     fail<OptionError>("the cache's precision must be int8 or f32");
 }

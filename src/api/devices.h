@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/arbiter.h"
 #include "graph/backend.h"
 #include "hearth/model_options.h"
 
@@ -14,6 +15,8 @@ struct Device : graph::Device {
   const graph::Backend* backend = nullptr;
 
   std::unique_ptr<graph::Program> load(graph::Module module, ModelOptions options) const;
+  /// Devices that compute on the processor, such as openvino:cpu, all share the CPU's arbiter.
+  Arbiter& arbiter() const;
 };
 
 struct MissingDevice {
@@ -23,7 +26,7 @@ struct MissingDevice {
 };
 
 Device cpu_device();
-/// Best first. This and the next load every back end.
+/// Best first. Both functions load every back end.
 std::vector<Device> usable_devices();
 std::vector<MissingDevice> missing_devices();
 
@@ -34,7 +37,7 @@ Device find_device(const std::string& name);
 Device choose_speech_device(const ModelOptions& options);
 Device choose_language_device(const ModelOptions& options);
 
-/// An OptionError for any that no model could be loaded with.
+/// Throws OptionError for options that no model could be loaded with.
 void check_model_options(const ModelOptions& options);
 
 }  // namespace hearth::api

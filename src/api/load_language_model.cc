@@ -11,11 +11,11 @@
 namespace hearth::api {
 namespace {
 
-constexpr int kUsualMostContext = 32768;
-constexpr double kUsualCacheBytes = 512e6;
+constexpr int kDefaultMaxContext = 32768;
+constexpr double kDefaultCacheBytes = 512e6;
 
 int context_length(const formats::LanguageConfig& config, const ModelOptions& options) {
-  return options.context_length > 0 ? options.context_length : std::min(config.context_length, kUsualMostContext);
+  return options.context_length > 0 ? options.context_length : std::min(config.context_length, kDefaultMaxContext);
 }
 
 double bytes_per_token(const graph::ContextShape& shape) {
@@ -38,7 +38,7 @@ graph::ContextShape cache_shape(const formats::LanguageCheckpoint& checkpoint, c
       .head_size = models::padded_head_size(config),
       .float_pages = options.cache_precision ? options.cache_precision == Precision::f32 : needs_floats};
   const int tokens =
-      options.cache_tokens > 0 ? options.cache_tokens : static_cast<int>(kUsualCacheBytes / bytes_per_token(shape));
+      options.cache_tokens > 0 ? options.cache_tokens : static_cast<int>(kDefaultCacheBytes / bytes_per_token(shape));
   shape.pages = ceil_div(std::max(tokens, context_length(config, options)), graph::kPageSize);
   return shape;
 }
@@ -65,12 +65,14 @@ text::Model load_language_model(const formats::LanguageCheckpoint& checkpoint, c
   }
   graph::Module module = language_module(checkpoint, options);
   const int pages = module.context.pages;
+  const Device device = choose_language_device(options);
   text::Model model{checkpoint.conventions,
                     checkpoint.config.vocabulary_size,
                     context_length(checkpoint.config, options),
                     pages,
-                    choose_language_device(options).load(std::move(module), options),
-                    checkpoint.vision};
+                    device.load(std::move(module), options),
+                    checkpoint.vision,
+                    &device.arbiter()};
   formats::release_tensors(checkpoint.tensors);
   return model;
 }

@@ -7,12 +7,15 @@
 #include "formats/named_tensors.h"
 #include "hub/resolve.h"
 #include "models/whisper.h"
-#include "speech/short_window.h"
+#include "speech/whisper/recognizer.h"
+#include "speech/whisper/short_window.h"
+#include "speech/whisper/traits.h"
 
 namespace hearth::api {
 namespace {
 
-/// The CPU makes it for every device, so that they all shorten a window to the same rows. `on_cpu` may be null.
+/// The CPU makes the survey for every device, so that they all shorten a window to the same rows. `on_cpu` is the model
+/// if it is on the CPU already, and otherwise null.
 Mapping load_padding_survey(const formats::WhisperCheckpoint& checkpoint, const graph::Module& module,
                             const graph::Program* on_cpu, ModelOptions options) {
   if (options.precision == Precision::f16) options.precision = Precision::f32;
@@ -31,10 +34,20 @@ Mapping load_padding_survey(const formats::WhisperCheckpoint& checkpoint, const 
   return load_or_derive(survey, derive, this_thread, options.on_warning);
 }
 
-}  // namespace
+std::uint64_t whisper_memory(const formats::WhisperConfig& config, Precision precision) {
+  const double width = config.width;
+  const double weights = width * (config.vocabulary_size * 1.5 +
+                                  config.encoder.layers * (4 * width + 2 * config.encoder.feed_forward_width) +
+                                  config.decoder.layers * (8 * width + 2 * config.decoder.feed_forward_width));
+  // Four windows at once, each with a cross-attention KV cache, and the encoder's activations.
+  const double window = width * config.encoder.positions;
+  const double contexts = 4 * config.decoder.layers * 2 * window;
+  const double bytes_per_value = precision == Precision::f32 ? 4 : 68.0 / 64;
+  return static_cast<std::uint64_t>(bytes_per_value * (weights + contexts) + 12 * sizeof(float) * window);
+}
 
-speech::Whisper load_whisper(const formats::WhisperCheckpoint& checkpoint, const ModelOptions& options) {
-  const Device device = choose_speech_device(options);
+speech::Whisper load_whisper_on(const Device& device, const formats::WhisperCheckpoint& checkpoint,
+                                const ModelOptions& options) {
   const graph::Module module = models::build_whisper(checkpoint, options.word_timestamps, speech::kCacheSlots);
   auto program = device.load(module, options);
   Mapping survey =
@@ -43,11 +56,29 @@ speech::Whisper load_whisper(const formats::WhisperCheckpoint& checkpoint, const
   return {checkpoint, std::move(program), std::move(survey), options.word_timestamps};
 }
 
+}  // namespace
+
+std::unique_ptr<speech::Recognizer> open_whisper_recognizer(const std::filesystem::path& path,
+                                                            const ModelOptions& options, const ReserveMemory& reserve) {
+  const formats::WhisperCheckpoint checkpoint = formats::open_whisper_checkpoint(path);
+  if (reserve) reserve(whisper_memory(checkpoint.config, options.precision));
+  const Device device = choose_speech_device(options);
+  return std::make_unique<speech::WhisperRecognizer>(load_whisper_on(device, checkpoint, options), device.arbiter(),
+                                                     voice_activity_model());
+}
+
+speech::RecognizerTraits expected_whisper_traits(std::string_view name) {
+  // Large-v3 adds one language, which is left out until the model is loaded.
+  constexpr int kEnglishOnly = speech::SpecialTokens::kEnglishOnlySize;
+  const bool english_only = name.ends_with(".en") || name.find(".en.") != std::string_view::npos;
+  return speech::whisper_traits(speech::SpecialTokens(english_only ? kEnglishOnly : kEnglishOnly + 1),
+                                /*times_words=*/true);
+}
+
 speech::Whisper load_whisper(const std::string& name, const ModelOptions& options) {
-  // A wrong option should not wait for a download.
-  check_model_options(options);
-  choose_speech_device(options);
-  return load_whisper(formats::open_whisper_checkpoint(hub::resolve_model(name, options.on_download)), options);
+  const Device device = choose_speech_device(options);
+  return load_whisper_on(device, formats::open_whisper_checkpoint(hub::resolve_model(name, options.on_download)),
+                         options);
 }
 
 }  // namespace hearth::api

@@ -1,15 +1,16 @@
 #pragma once
 
-#include <string>
-
-#include "hearth/model_options.h"
-#include "speech/whisper.h"
+#include "api/speech_engine.h"
+#include "speech/whisper/whisper.h"
 
 namespace hearth::api {
 
-speech::Whisper load_whisper(const formats::WhisperCheckpoint& checkpoint, const ModelOptions& options);
+/// Whisper's loader, for open_recognizer() and expected_traits().
+std::unique_ptr<speech::Recognizer> open_whisper_recognizer(const std::filesystem::path& path,
+                                                            const ModelOptions& options, const ReserveMemory& reserve);
+speech::RecognizerTraits expected_whisper_traits(std::string_view name);
 
-/// From a model's name to its graphs on a device.
+/// Only the model's graphs on a device, for tools that run them directly.
 speech::Whisper load_whisper(const std::string& name, const ModelOptions& options);
 
 }  // namespace hearth::api

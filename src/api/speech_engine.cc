@@ -1,26 +1,59 @@
 #include "api/speech_engine.h"
 
+#include "api/devices.h"
+#include "api/load_whisper.h"
 #include "backends/cpu/cpu_backend.h"
+#include "base/fail.h"
+#include "hub/model_files.h"
+#include "hub/resolve.h"
 #include "models/silero_vad.h"
 
 namespace hearth::api {
+namespace {
+
+struct SpeechLoader {
+  std::unique_ptr<speech::Recognizer> (*open)(const std::filesystem::path&, const ModelOptions&, const ReserveMemory&);
+  speech::RecognizerTraits (*expected_traits)(std::string_view name);
+};
+
+/// Files of no known type go to Whisper's loader, which says what they are instead.
+SpeechLoader speech_loader(const formats::ModelType* type) {
+  switch (type != nullptr ? type->loader : formats::Loader::whisper) {
+    case formats::Loader::whisper:
+      return {open_whisper_recognizer, expected_whisper_traits};
+    case formats::Loader::language_model:
+      break;
+  }
+  fail("a model of type '{}' is not a speech model", type->name);
+}
+
+}  // namespace
+
+std::unique_ptr<speech::Recognizer> open_recognizer(const std::filesystem::path& path, const ModelOptions& options,
+                                                    const ReserveMemory& reserve) {
+  const std::string name = hub::model_type_name(path);
+  const formats::ModelType* type = formats::find_model_type(name);
+  if (!name.empty() && (type == nullptr || type->kind != formats::ModelKind::speech)) {
+    fail("{}: the model's type is \"{}\", and Hearth's speech models are of type {}", path.string(), name,
+         formats::model_type_names(formats::ModelKind::speech));
+  }
+  return speech_loader(type).open(path, options, reserve);
+}
+
+std::unique_ptr<speech::Recognizer> load_recognizer(const std::string& name, const ModelOptions& options) {
+  // A wrong option should not wait for a download.
+  check_model_options(options);
+  choose_speech_device(options);
+  return open_recognizer(hub::resolve_model(name, options.on_download), options);
+}
+
+speech::RecognizerTraits expected_traits(const formats::ModelType* type, std::string_view name) {
+  return speech_loader(type).expected_traits(name);
+}
 
 const graph::Program& voice_activity_model() {
   static const auto model = cpu::load(models::build_silero_vad(), {.precision = Precision::f32, .threads = 1});
   return *model;
-}
-
-std::uint64_t expected_memory(const formats::WhisperCheckpoint& checkpoint, Precision precision) {
-  const formats::WhisperConfig& config = checkpoint.config;
-  const double width = config.width;
-  const double weights = width * (config.vocabulary_size * 1.5 +
-                                  config.encoder.layers * (4 * width + 2 * config.encoder.feed_forward_width) +
-                                  config.decoder.layers * (8 * width + 2 * config.decoder.feed_forward_width));
-  // Four windows at once, each with keys and values, and the encoder's activations.
-  const double window = width * config.encoder.positions;
-  const double contexts = 4 * config.decoder.layers * 2 * window;
-  const double bytes_per_value = precision == Precision::f32 ? 4 : 68.0 / 64;
-  return static_cast<std::uint64_t>(bytes_per_value * (weights + contexts) + 12 * sizeof(float) * window);
 }
 
 }  // namespace hearth::api

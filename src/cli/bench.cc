@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/devices.h"
-#include "api/load_whisper.h"
+#include "api/speech_engine.h"
 #include "base/fail.h"
 #include "cli/commands.h"
 #include "cli/model_flags.h"
@@ -19,7 +19,7 @@ struct BenchFlags {
   bool json = false;
 };
 
-/// Unless they are named, those that are not only for tests and that have the precision.
+/// The devices that --device names. For "auto", all that have the precision, except those that are only for tests.
 std::vector<api::Device> devices_to_time(ModelOptions options) {
   std::vector<api::Device> devices;
   if (options.device != "auto") {
@@ -46,10 +46,10 @@ nlohmann::ordered_json time_device(const BenchFlags& flags, const api::Device& d
   ModelOptions options = flags.model.reporting(/*quiet=*/false);
   options.device = device.name;
   const auto start = std::chrono::steady_clock::now();
-  const speech::Whisper whisper = api::load_whisper(flags.model.name, options);
+  const auto recognizer = api::load_recognizer(flags.model.name, options);
   const std::chrono::duration<double, std::milli> load_time = std::chrono::steady_clock::now() - start;
   nlohmann::ordered_json times = {{"load", load_time.count()}};
-  for (const auto& [name, milliseconds] : speech::time_stages(whisper, flags.settings)) times[name] = milliseconds;
+  for (const auto& [name, milliseconds] : recognizer->time_stages(flags.settings)) times[name] = milliseconds;
   return {{"device", device.name}, {"description", device.description}, {"milliseconds", times}};
 }
 

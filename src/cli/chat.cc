@@ -17,7 +17,7 @@ namespace hearth::cli {
 namespace {
 
 struct ChatArguments {
-  ModelFlags model{hub::kUsualLanguageModel};
+  ModelFlags model{hub::kDefaultLanguageModel};
   ChatOptions options;
   std::vector<std::string> words;
   std::vector<std::filesystem::path> files;
@@ -197,7 +197,7 @@ void add_chat(CLI::App& app) {
   add_context_flags(*command, arguments->model.options);
   add_sampling_flags(*command, *arguments);
   command->callback([command, arguments] {
-    if (!arguments->images.empty() && command->count("--model") == 0) arguments->model.name = hub::kUsualVisionModel;
+    if (!arguments->images.empty() && command->count("--model") == 0) arguments->model.name = hub::kDefaultVisionModel;
     run_chat(*arguments);
   });
 }

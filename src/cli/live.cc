@@ -7,7 +7,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/fail.h"
-#include "hearth/speech_model.h"
 #include "media/pcm_decoder.h"
 
 namespace hearth::cli {
@@ -66,13 +65,13 @@ void transcribe_live(const TranscribeFlags& flags) {
     line_is_open = true;
   };
 
-  Listener listener =
-      flags.model.load_speech_model(flags.quiet).listen(options, {.on_text = on_text, .keep_segments = false});
+  const auto recognizer = flags.model.load_recognizer(flags.quiet);
+  const auto stream = recognizer->listen(options, {.on_text = on_text, .keep_segments = false});
   read_pcm([&](std::span<const float> samples) {
-    listener.push(samples);
+    stream->push(samples);
     end_line();
   });
-  listener.finish();
+  stream->finish();
   end_line();
 }
 

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "api/devices.h"
+#include "api/speech_engine.h"
 #include "cli/progress_bar.h"
 
 namespace hearth::cli {
@@ -14,13 +15,13 @@ ModelOptions ModelFlags::reporting(bool quiet) const {
   return result;
 }
 
-SpeechModel ModelFlags::load_speech_model(bool quiet) const {
-  SpeechModel model = SpeechModel::load(name, reporting(quiet));
+std::unique_ptr<speech::Recognizer> ModelFlags::load_recognizer(bool quiet) const {
+  auto recognizer = api::load_recognizer(name, reporting(quiet));
   if (!quiet && options.device == "auto") {
     const api::Device device = api::choose_speech_device(options);
     std::cerr << std::format("hearth: using {} ({})\n", device.name, device.description);
   }
-  return model;
+  return recognizer;
 }
 
 void add_model_flags(CLI::App& command, ModelFlags& flags) {

@@ -5,7 +5,7 @@
 
 #include "hearth/model_options.h"
 #include "hearth/reply.h"
-#include "hearth/speech_model.h"
+#include "speech/recognizer.h"
 
 namespace hearth::cli {
 
@@ -16,13 +16,13 @@ struct ModelFlags {
   /// The options, set to print warnings and, unless `quiet`, the progress of a download.
   ModelOptions reporting(bool quiet) const;
   /// Unless `quiet`, it also says which device "auto" was.
-  SpeechModel load_speech_model(bool quiet) const;
+  std::unique_ptr<speech::Recognizer> load_recognizer(bool quiet) const;
 };
 
 void add_model_flags(CLI::App& command, ModelFlags& flags);
-/// All of those but the name.
+/// The flags of add_model_flags() without --model.
 void add_device_flags(CLI::App& command, ModelOptions& options);
-/// Those that only language models have.
+/// The flags that only language models have.
 void add_context_flags(CLI::App& command, ModelOptions& options);
 void add_image_detail_flag(CLI::App& command, ImageDetail& detail);
 

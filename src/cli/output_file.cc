@@ -28,9 +28,9 @@ std::optional<int> descriptor_named(const fs::path& path) {
 }  // namespace
 
 fs::path follow_links(fs::path path) {
-  constexpr int kMostLinks = 40;  // Opening a longer chain, or a loop, then fails with ELOOP.
+  constexpr int kMaxLinks = 40;  // Opening a longer chain, or a loop, then fails with ELOOP.
   std::error_code not_a_link;
-  for (int links = 0; links < kMostLinks && !descriptor_named(path); ++links) {
+  for (int links = 0; links < kMaxLinks && !descriptor_named(path); ++links) {
     const fs::path target = fs::read_symlink(path, not_a_link);
     if (not_a_link) break;
     path = path.parent_path() / target;

@@ -15,22 +15,22 @@ struct ServeArguments {
   std::filesystem::path names_file;
 };
 
-CLI::Validator between(int least, int most) { return CLI::Range(least, most).description(""); }
+CLI::Validator between(int min, int max) { return CLI::Range(min, max).description(""); }
 
-constexpr int kMost = 100'000'000;
+constexpr int kMaxSetting = 100'000'000;
 
-void add_seconds(CLI::App& command, const char* name, std::chrono::seconds& value, int least, const char* help) {
+void add_seconds(CLI::App& command, const char* name, std::chrono::seconds& value, int min, const char* help) {
   command.add_option_function<int>(
              name, [&value](int seconds) { value = std::chrono::seconds(seconds); }, help)
-      ->check(between(least, kMost))
+      ->check(between(min, kMaxSetting))
       ->type_name("SECONDS")
       ->default_str(std::to_string(value.count()));
 }
 
-void add_megabytes(CLI::App& command, const char* name, std::uint64_t& bytes, int least, const char* help) {
+void add_megabytes(CLI::App& command, const char* name, std::uint64_t& bytes, int min, const char* help) {
   command.add_option_function<int>(
              name, [&bytes](int megabytes) { bytes = megabytes * serve::kMegabyte; }, help)
-      ->check(between(least, kMost))
+      ->check(between(min, kMaxSetting))
       ->type_name("MB")
       ->default_str(std::to_string(bytes / serve::kMegabyte));
 }
@@ -87,14 +87,14 @@ void add_speech(CLI::App& command, ServeArguments& arguments) {
 
 void add_limits(CLI::App& command, serve::Settings& settings) {
   command.option_defaults()->group("Limits");
-  command.add_option("--max-queue", settings.most_requests, "Uploads and prompts in hand at once; the next gets 429")
-      ->check(between(1, kMost))
+  command.add_option("--max-queue", settings.max_requests, "Uploads and prompts in hand at once; the next gets 429")
+      ->check(between(1, kMaxSetting))
       ->capture_default_str();
-  command.add_option("--max-connections", settings.most_connections, "On each port")
-      ->check(between(1, kMost))
+  command.add_option("--max-connections", settings.max_connections, "On each port")
+      ->check(between(1, kMaxSetting))
       ->capture_default_str();
-  add_megabytes(command, "--max-upload", settings.most_upload_bytes, 1, "The largest file");
-  add_seconds(command, "--max-audio", settings.longest_audio, 1, "The longest recording or live turn");
+  add_megabytes(command, "--max-upload", settings.max_upload_bytes, 1, "The largest file");
+  add_seconds(command, "--max-audio", settings.max_audio, 1, "The longest recording or live turn");
   add_seconds(command, "--idle-timeout", settings.idle_timeout, 1, "How long a client may send or read nothing");
   add_seconds(command, "--drain-timeout", settings.drain_timeout, 0, "How long requests may go on after SIGTERM");
 }

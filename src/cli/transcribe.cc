@@ -13,7 +13,7 @@
 #include "cli/progress_bar.h"
 #include "cli/transcribe_flags.h"
 #include "cli/transcript_writer.h"
-#include "hearth/speech_model.h"
+#include "media/audio_file.h"
 
 namespace hearth::cli {
 namespace {
@@ -31,6 +31,7 @@ class TranscribeCommand {
   bool run() {
     const std::vector<Input> inputs = gather_inputs(flags_.inputs, flags_.input_list);
     const OutputPlan plan = plan_outputs(inputs, flags_.output);
+    if (inputs.size() > 1) work_class_ = WorkClass::batch;
     create_output_folder({});
     if (plan.shared) shared_.emplace(open_writer(*plan.shared, inputs.size() > 1));
     std::size_t skipped = 0;
@@ -58,7 +59,7 @@ class TranscribeCommand {
     if (error) fail("{}: cannot create: {}", folder.string(), error.message());
   }
 
-  /// An output is there only if it is whole. One that all inputs share needs every one of them.
+  /// Outputs are written atomically, so one that exists is whole. No input is skipped if all share one output.
   bool is_finished(const Input& input, const std::vector<Destination>& destinations) const {
     const auto exists = [](const Destination& destination) {
       std::error_code unreadable;
@@ -83,7 +84,7 @@ class TranscribeCommand {
       for (const Destination& destination : destinations) writers.push_back(open_writer(destination, false));
     });
     if (!ready) return;
-    if (!model_) model_ = flags_.model.load_speech_model(flags_.quiet);
+    if (!recognizer_) recognizer_ = flags_.model.load_recognizer(flags_.quiet);
 
     Transcript transcript;
     if (!attempt([&] { transcript = transcribe(input); })) return;
@@ -118,7 +119,7 @@ class TranscribeCommand {
       if (shared_) shared_->preview(input, segment);
     };
     const auto start = std::chrono::steady_clock::now();
-    Transcript transcript = model_->transcribe_file(input, options);
+    Transcript transcript = recognizer_->transcribe(*media::open_audio_file(input), options, work_class_);
     bar.clear();
     if (options.detect_language_only && transcript.language.empty()) {
       fail("{}: no speech to tell the language from", input);
@@ -148,7 +149,8 @@ class TranscribeCommand {
 
   TranscribeFlags flags_;
   std::optional<TranscriptWriter> shared_;
-  std::optional<SpeechModel> model_;
+  std::unique_ptr<speech::Recognizer> recognizer_;
+  WorkClass work_class_ = WorkClass::interactive;
   bool failed_ = false;
 };
 

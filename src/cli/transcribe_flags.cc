@@ -80,8 +80,8 @@ void add_decoding_flags(CLI::App& command, TranscribeOptions& options) {
   add_number("--no-speech-thold", options.no_speech_threshold,
              "Skip a doubtful window that is this likely to be silent");
   // whisper-cli takes -1, or any large number, for all that fits.
-  const auto set_context = [&options, most = options.max_context](int tokens) {
-    options.max_context = tokens == -1 ? most : std::min(tokens, most);
+  const auto set_context = [&options, max = options.max_context](int tokens) {
+    options.max_context = tokens == -1 ? max : std::min(tokens, max);
   };
   command
       .add_option_function<int>("--max-context", set_context,

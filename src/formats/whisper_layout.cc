@@ -8,23 +8,23 @@ namespace {
 constexpr int kHeadSize = 64;
 constexpr int kEnglishVocabulary = 51864;
 // Four times large-v3 or more, and low enough for the size of any tensor to fit an int.
-constexpr int kMostLayers = 128;
-constexpr int kMostWidth = 8192;
-constexpr int kMostFeedForwardWidth = 32768;
+constexpr int kMaxLayers = 128;
+constexpr int kMaxWidth = 8192;
+constexpr int kMaxFeedForwardWidth = 32768;
 
 void check_stack(const std::filesystem::path& path, std::string_view name, const WhisperStack& stack, int width,
                  int positions) {
-  if (stack.layers < 1 || stack.layers > kMostLayers) {
-    fail("{}: the {} has {} layers; expected 1 to {}", path.string(), name, stack.layers, kMostLayers);
+  if (stack.layers < 1 || stack.layers > kMaxLayers) {
+    fail("{}: the {} has {} layers; expected 1 to {}", path.string(), name, stack.layers, kMaxLayers);
   }
   if (stack.heads != width / kHeadSize) {
     fail("{}: the {} has {} heads at width {}; expected heads of size {}", path.string(), name, stack.heads, width,
          kHeadSize);
   }
-  if (stack.feed_forward_width < kHeadSize || stack.feed_forward_width > kMostFeedForwardWidth ||
+  if (stack.feed_forward_width < kHeadSize || stack.feed_forward_width > kMaxFeedForwardWidth ||
       stack.feed_forward_width % kHeadSize != 0) {
     fail("{}: the {}'s feed-forward width is {}; expected a multiple of {} up to {}", path.string(), name,
-         stack.feed_forward_width, kHeadSize, kMostFeedForwardWidth);
+         stack.feed_forward_width, kHeadSize, kMaxFeedForwardWidth);
   }
   if (stack.positions != positions) {
     fail("{}: the {} has {} positions; expected {}", path.string(), name, stack.positions, positions);
@@ -86,9 +86,9 @@ void check_whisper_sizes(const std::filesystem::path& path, const WhisperConfig&
   if (config.mel_bands != 80 && config.mel_bands != 128) {
     fail("{}: the model takes {} mel bands; expected 80 or 128", path.string(), config.mel_bands);
   }
-  if (config.width < kHeadSize || config.width > kMostWidth || config.width % kHeadSize != 0) {
+  if (config.width < kHeadSize || config.width > kMaxWidth || config.width % kHeadSize != 0) {
     fail("{}: the model's width is {}; expected a multiple of {} up to {}", path.string(), config.width, kHeadSize,
-         kMostWidth);
+         kMaxWidth);
   }
   check_stack(path, "encoder", config.encoder, config.width, 1500);
   check_stack(path, "decoder", config.decoder, config.width, 448);

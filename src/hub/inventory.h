@@ -6,7 +6,7 @@
 
 namespace hearth::hub {
 
-/// The Whisper models that are whole in the cache, whichever client put them there, in the order of their ids.
+/// The models that are whole in the cache, whichever client put them there, in the order of their ids.
 std::vector<CachedModel> list_models();
 
 /// Deletes a model from the cache, whole or not. Fails if none of it is there.

@@ -1,9 +1,11 @@
 #include "hub/model_files.h"
 
+#include <format>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/mapping.h"
+#include "formats/file_kind.h"
 #include "hub/model_name.h"
 
 namespace hearth::hub {
@@ -25,10 +27,9 @@ std::set<std::string> shard_names(const std::filesystem::path& index) {
   return shards;
 }
 
-std::optional<ModelKind> kind_of_type(const std::string& type) {
-  if (type == "whisper") return ModelKind::speech;
-  const std::set<std::string> language = {"llama", "qwen2", "qwen3", "gemma3", "gemma3_text", "idefics3"};
-  return language.contains(type) ? std::optional(ModelKind::language) : std::nullopt;
+std::string type_name_in(const std::filesystem::path& config) {
+  const nlohmann::json type = json_field(config, "model_type");
+  return type.is_string() ? type.get<std::string>() : "";
 }
 
 std::filesystem::path config_of(const std::filesystem::path& model) {
@@ -48,14 +49,11 @@ ModelFiles model_files(const FileSource& source) {
   };
 
   if (!take(kConfigFile)) return {.missing = kConfigFile};
-  take("generation_config.json");
-  if (kind_of_type(model_type(source.open(kConfigFile))) == ModelKind::language) {
-    if (!take("tokenizer.json")) return {.missing = "tokenizer.json"};
-    for (const char* name : {"tokenizer_config.json", "chat_template.jinja", "chat_template.json",
-                             "preprocessor_config.json", "processor_config.json"})
-      take(name);
-  } else if (!take("vocab.json") && !take("tokenizer.json")) {
-    return {.missing = "vocab.json or tokenizer.json"};
+  if (const formats::ModelType* type = formats::find_model_type(type_name_in(source.open(kConfigFile)))) {
+    for (const auto& [name, required, alternative] : type->files) {
+      if (take(std::string(name)) || (!alternative.empty() && take(std::string(alternative))) || !required) continue;
+      return {.missing = std::format("{}{}{}", name, alternative.empty() ? "" : " or ", alternative)};
+    }
   }
   if (take("model.safetensors")) return files;
   if (!take(index)) return {.missing = "safetensors weights (model.safetensors or its index)"};
@@ -67,9 +65,9 @@ ModelFiles model_files(const FileSource& source) {
   return files;
 }
 
-std::string model_type(const std::filesystem::path& config) {
-  const nlohmann::json type = json_field(config, "model_type");
-  return type.is_string() ? type.get<std::string>() : "";
+std::string model_type_name(const std::filesystem::path& path) {
+  std::error_code absent;
+  return std::filesystem::is_regular_file(config_of(path), absent) ? type_name_in(config_of(path)) : "";
 }
 
 bool sees_images(const std::filesystem::path& path) {
@@ -78,13 +76,12 @@ bool sees_images(const std::filesystem::path& path) {
 }
 
 std::optional<ModelKind> model_kind(const std::filesystem::path& path) {
+  if (const formats::ModelType* type = formats::find_model_type(model_type_name(path))) return type->kind;
   std::error_code absent;
-  const std::filesystem::path config = config_of(path);
-  if (std::filesystem::exists(config, absent)) return kind_of_type(model_type(config));
   if (!std::filesystem::is_regular_file(path, absent)) return std::nullopt;
   const Mapping file = Mapping::of_file(path);
-  if (file.text().starts_with("lmgg")) return ModelKind::speech;
-  return file.text().starts_with("GGUF") ? std::optional(ModelKind::language) : std::nullopt;
+  if (formats::starts_like_ggml(file.text())) return ModelKind::speech;
+  return formats::starts_like_gguf(file.text()) ? std::optional(ModelKind::language) : std::nullopt;
 }
 
 }  // namespace hearth::hub

@@ -6,11 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "formats/model_types.h"
+
 namespace hearth::hub {
 
 // Which of a repository's files make up a model.
 
-enum class ModelKind { speech, language };
+using formats::ModelKind;
 
 inline const std::string kConfigFile = "config.json";
 
@@ -30,8 +32,8 @@ struct ModelFiles {
 
 ModelFiles model_files(const FileSource& source);
 
-/// The "model_type" in a config.json. Empty if it has none or is not JSON.
-std::string model_type(const std::filesystem::path& config);
+/// The "model_type" in the config.json of a model's folder, or beside its safetensors file. Empty if there is none.
+std::string model_type_name(const std::filesystem::path& path);
 
 /// What a folder's config.json, or a file's first bytes, say that it is. Nothing for a model that Hearth does not run.
 std::optional<ModelKind> model_kind(const std::filesystem::path& path);

@@ -15,47 +15,49 @@ namespace fs = std::filesystem;
 struct ShortName {
   std::string_view name;
   std::string_view repository;
+  /// The "model_type" in its config.json, so that the kind of model is known before a download.
+  std::string_view type;
 };
 
 // A repository is listed under the first name that it has here.
 constexpr auto kShortNames = std::to_array<ShortName>({
-    {"tiny", "openai/whisper-tiny"},
-    {"tiny.en", "openai/whisper-tiny.en"},
-    {"base", "openai/whisper-base"},
-    {"base.en", "openai/whisper-base.en"},
-    {"small", "openai/whisper-small"},
-    {"small.en", "openai/whisper-small.en"},
-    {"medium", "openai/whisper-medium"},
-    {"medium.en", "openai/whisper-medium.en"},
-    {"large-v1", "openai/whisper-large"},
-    {"large-v2", "openai/whisper-large-v2"},
-    {"large-v3", "openai/whisper-large-v3"},
-    {"large", "openai/whisper-large-v3"},
-    {"large-v3-turbo", "openai/whisper-large-v3-turbo"},
-    {"turbo", "openai/whisper-large-v3-turbo"},
-    {"distil-small.en", "distil-whisper/distil-small.en"},
-    {"distil-medium.en", "distil-whisper/distil-medium.en"},
-    {"distil-large-v2", "distil-whisper/distil-large-v2"},
-    {"distil-large-v3", "distil-whisper/distil-large-v3"},
-    {"distil-large-v3.5", "distil-whisper/distil-large-v3.5"},
-    {"smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct"},
-    {"smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct"},
-    {"smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct"},
-    {"smolvlm-256m", "HuggingFaceTB/SmolVLM-256M-Instruct"},
-    {"smolvlm-500m", "HuggingFaceTB/SmolVLM-500M-Instruct"},
-    {"qwen2.5-0.5b", "Qwen/Qwen2.5-0.5B-Instruct"},
-    {"qwen2.5-1.5b", "Qwen/Qwen2.5-1.5B-Instruct"},
-    {"qwen2.5-3b", "Qwen/Qwen2.5-3B-Instruct"},
-    {"qwen2.5-7b", "Qwen/Qwen2.5-7B-Instruct"},
-    {"qwen3-0.6b", "Qwen/Qwen3-0.6B"},
-    {"qwen3-1.7b", "Qwen/Qwen3-1.7B"},
-    {"qwen3-4b", "Qwen/Qwen3-4B"},
-    {"qwen3-8b", "Qwen/Qwen3-8B"},
-    {"llama3.2-1b", "meta-llama/Llama-3.2-1B-Instruct"},
-    {"llama3.2-3b", "meta-llama/Llama-3.2-3B-Instruct"},
-    {"gemma3-270m", "google/gemma-3-270m-it"},
-    {"gemma3-1b", "google/gemma-3-1b-it"},
-    {"gemma3-4b", "google/gemma-3-4b-it"},
+    {"tiny", "openai/whisper-tiny", "whisper"},
+    {"tiny.en", "openai/whisper-tiny.en", "whisper"},
+    {"base", "openai/whisper-base", "whisper"},
+    {"base.en", "openai/whisper-base.en", "whisper"},
+    {"small", "openai/whisper-small", "whisper"},
+    {"small.en", "openai/whisper-small.en", "whisper"},
+    {"medium", "openai/whisper-medium", "whisper"},
+    {"medium.en", "openai/whisper-medium.en", "whisper"},
+    {"large-v1", "openai/whisper-large", "whisper"},
+    {"large-v2", "openai/whisper-large-v2", "whisper"},
+    {"large-v3", "openai/whisper-large-v3", "whisper"},
+    {"large", "openai/whisper-large-v3", "whisper"},
+    {"large-v3-turbo", "openai/whisper-large-v3-turbo", "whisper"},
+    {"turbo", "openai/whisper-large-v3-turbo", "whisper"},
+    {"distil-small.en", "distil-whisper/distil-small.en", "whisper"},
+    {"distil-medium.en", "distil-whisper/distil-medium.en", "whisper"},
+    {"distil-large-v2", "distil-whisper/distil-large-v2", "whisper"},
+    {"distil-large-v3", "distil-whisper/distil-large-v3", "whisper"},
+    {"distil-large-v3.5", "distil-whisper/distil-large-v3.5", "whisper"},
+    {"smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct", "llama"},
+    {"smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct", "llama"},
+    {"smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct", "llama"},
+    {"smolvlm-256m", "HuggingFaceTB/SmolVLM-256M-Instruct", "idefics3"},
+    {"smolvlm-500m", "HuggingFaceTB/SmolVLM-500M-Instruct", "idefics3"},
+    {"qwen2.5-0.5b", "Qwen/Qwen2.5-0.5B-Instruct", "qwen2"},
+    {"qwen2.5-1.5b", "Qwen/Qwen2.5-1.5B-Instruct", "qwen2"},
+    {"qwen2.5-3b", "Qwen/Qwen2.5-3B-Instruct", "qwen2"},
+    {"qwen2.5-7b", "Qwen/Qwen2.5-7B-Instruct", "qwen2"},
+    {"qwen3-0.6b", "Qwen/Qwen3-0.6B", "qwen3"},
+    {"qwen3-1.7b", "Qwen/Qwen3-1.7B", "qwen3"},
+    {"qwen3-4b", "Qwen/Qwen3-4B", "qwen3"},
+    {"qwen3-8b", "Qwen/Qwen3-8B", "qwen3"},
+    {"llama3.2-1b", "meta-llama/Llama-3.2-1B-Instruct", "llama"},
+    {"llama3.2-3b", "meta-llama/Llama-3.2-3B-Instruct", "llama"},
+    {"gemma3-270m", "google/gemma-3-270m-it", "gemma3_text"},
+    {"gemma3-1b", "google/gemma-3-1b-it", "gemma3_text"},
+    {"gemma3-4b", "google/gemma-3-4b-it", "gemma3"},
 });
 
 std::optional<ModelId> find_short_name(std::string_view name) {
@@ -107,6 +109,12 @@ std::string display_name(const ModelId& model) {
   const std::string id = model.text();
   const auto found = std::ranges::find(kShortNames, id, &ShortName::repository);
   return found == kShortNames.end() ? id : std::string(found->name);
+}
+
+const formats::ModelType* listed_type(const ModelId& model) {
+  const std::string id = model.text();
+  const auto found = std::ranges::find(kShortNames, id, &ShortName::repository);
+  return found == kShortNames.end() ? nullptr : formats::find_model_type(found->type);
 }
 
 std::optional<fs::path> local_model(const std::string& name) {

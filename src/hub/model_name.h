@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "formats/model_types.h"
+
 namespace hearth::hub {
 
 /// A model on the hub: a whole repository, or one file in it.
@@ -18,8 +20,8 @@ struct ModelId {
   bool operator==(const ModelId&) const = default;
 };
 
-constexpr const char* kUsualLanguageModel = "smollm2-1.7b";
-constexpr const char* kUsualVisionModel = "smolvlm-256m";
+constexpr const char* kDefaultLanguageModel = "smollm2-1.7b";
+constexpr const char* kDefaultVisionModel = "smolvlm-256m";
 
 /// The model that a short name or an id stands for. Looks at neither the disk nor the network.
 std::optional<ModelId> parse_model_id(std::string_view name);
@@ -29,6 +31,9 @@ ModelId require_model_id(std::string_view name);
 
 /// The model's short name if it has one, else its id.
 std::string display_name(const ModelId& model);
+
+/// The type of a model that has a short name. Null for any other.
+const formats::ModelType* listed_type(const ModelId& model);
 
 /// The folder or file that `name` means, if it means one. Fails if it can only be a path and nothing is there.
 std::optional<std::filesystem::path> local_model(const std::string& name);

@@ -22,8 +22,8 @@ bool is_intact(const fs::path& file) {
 
 void require_known_kind(const ModelId& model, const fs::path& config) {
   if (model_kind(config.parent_path())) return;
-  fail("{}: not a Whisper, Llama, Qwen or Gemma 3 model: its config.json has model_type '{}'", model.text(),
-       model_type(config));
+  fail("{}: not a model that Hearth runs: its config.json has model_type '{}', not {}", model.text(),
+       model_type_name(config.parent_path()), formats::model_type_names());
 }
 
 /// Copies files from the newest commit on the hub into that commit's snapshot.

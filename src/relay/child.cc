@@ -63,15 +63,15 @@ pid_t spawn(std::vector<std::string> command, int output) {
 
 /// False if nothing came in time.
 bool keep_last_output(int pipe, std::chrono::milliseconds patience, std::string& kept) {
-  constexpr std::size_t kMostKept = 1000;
+  constexpr std::size_t kMaxKept = 1000;
   pollfd waited{pipe, POLLIN};
   std::array<char, 4096> piece;
   const ssize_t size =
       ::poll(&waited, 1, static_cast<int>(patience.count())) > 0 ? ::read(pipe, piece.data(), piece.size()) : 0;
   if (size <= 0) return false;
   kept.append(piece.data(), size);
-  if (kept.size() > kMostKept) {
-    const std::size_t cut = kept.size() - kMostKept;
+  if (kept.size() > kMaxKept) {
+    const std::size_t cut = kept.size() - kMaxKept;
     const std::size_t line = kept.find('\n', cut);
     kept.erase(0, line < kept.size() - 1 ? line + 1 : cut);
   }

@@ -72,7 +72,7 @@ std::map<std::string, std::string> form_of(const TranscribeOptions& options, std
   return {{"response_format", "verbose_json"},
           {"language", text(language)},
           {"detect_language", text(options.detect_language_only)},
-          // They would cost a second run of the encoder.
+          // Language probabilities would cost a second run of the encoder.
           {"no_language_probabilities", "true"},
           {"translate", text(options.translate)},
           {"prompt", options.prompt},
@@ -86,7 +86,7 @@ std::map<std::string, std::string> form_of(const TranscribeOptions& options, std
           {"no_speech_thold", text(options.no_speech_threshold)},
           {"suppress_nst", text(options.suppress_non_speech)},
           {"no_timestamps", text(!options.segment_timestamps)},
-          // Left alone, it cuts segments at 60 characters.
+          // By default whisper-server cuts segments at 60 characters.
           {"max_len", "100000"}};
 }
 
@@ -99,7 +99,7 @@ struct ReplyReader {
     return options.offset + std::clamp(formats::value_or(item, key, absent), 0.0, duration);
   }
 
-  /// Its "words" are tokens.
+  /// What whisper-server calls "words" are tokens, which this joins.
   std::vector<Word> words(const nlohmann::json& segment) const {
     std::vector<Word> joined;
     int tokens = 0;
@@ -155,7 +155,7 @@ bool is_healthy(int port) { return Request(port, "/health", std::chrono::seconds
 
 Transcript request_transcript(int port, const WavFile& audio, const TranscribeOptions& options,
                               std::string_view language) try {
-  // Only one that hangs is this slow.
+  // Only a child that hangs takes this long.
   Request request(port, "/inference", std::chrono::seconds(600 + 20 * static_cast<long>(audio.seconds())));
   request.set_form(form_of(options, language), audio);
   const auto [status, body] = request.send(options.should_cancel);

@@ -14,7 +14,7 @@ class ChildError : public Error {
   using Error::Error;
 };
 
-/// One that nothing listens on just now.
+/// A port that nothing listens on just now.
 int free_port();
 
 bool is_healthy(int port);

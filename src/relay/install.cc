@@ -57,8 +57,8 @@ class Release {
     std::string text;
     hub::with_retries([&] {
       get(url, 0, [&](std::uint64_t offset, std::string_view piece) {
-        constexpr std::size_t kMostListBytes = 16 << 20;
-        if (offset > kMostListBytes) fail("{}: is over {} bytes", url, kMostListBytes);
+        constexpr std::size_t kMaxListBytes = 16 << 20;
+        if (offset > kMaxListBytes) fail("{}: is over {} bytes", url, kMaxListBytes);
         text.replace(offset, std::string::npos, piece);
       });
     });

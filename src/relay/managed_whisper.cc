@@ -3,17 +3,44 @@
 #include "base/fail.h"
 #include "formats/whisper_checkpoint.h"
 #include "relay/encoder_cache.h"
-#include "speech/languages.h"
 #include "speech/option_check.h"
+#include "speech/whisper/traits.h"
 
 namespace hearth::relay {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+speech::RecognizerTraits traits_of(const std::filesystem::path& checkpoint) {
+  const speech::SpecialTokens special(formats::open_whisper_checkpoint(checkpoint).config.vocabulary_size);
+  return speech::whisper_traits(special, /*times_words=*/true);
+}
+
+/// whisper-server cannot take live audio, so this records it and sends it at the end.
+class RecordedStream final : public speech::AudioStream {
+ public:
+  RecordedStream(ManagedWhisper& whisper, TranscribeOptions options, ListenOptions live)
+      : whisper_(whisper), options_(std::move(options)), live_(std::move(live)) {}
+
+  void push(std::span<const float> samples) override { recording_.append(samples); }
+  Transcript finish() override {
+    Transcript transcript = whisper_.transcribe_wav(recording_, options_);
+    if (live_.on_text) live_.on_text(transcript.text);
+    return transcript;
+  }
+
+ private:
+  ManagedWhisper& whisper_;
+  TranscribeOptions options_;
+  ListenOptions live_;
+  WavFile recording_;
+};
+
+}  // namespace
+
 ManagedWhisper::ManagedWhisper(Launch launch)
-    : launch_(std::move(launch)),
-      seat_(*launch_.seat),
-      special_(formats::open_whisper_checkpoint(launch_.checkpoint).config.vocabulary_size) {}
+    : Recognizer(traits_of(launch.checkpoint)), launch_(std::move(launch)), seat_(*launch_.seat) {}
 
 ManagedWhisper::~ManagedWhisper() {
   if (seat_.owner != this) return;
@@ -35,7 +62,7 @@ std::unique_lock<std::timed_mutex> ManagedWhisper::take_seat(const std::function
   std::unique_lock turn(seat_.turn, std::defer_lock);
   while (!turn.try_lock_for(20ms)) stop_if_cancelled();
   if (seat_.owner == this && !seat_.child->death(0ms)) return turn;
-  // Before the seat's model is stopped.
+  // This may download and may fail, so it comes before the seat's present child is stopped.
   if (launch_.encoder_cache)
     place_encoder_cache(*launch_.encoder_cache, launch_.checkpoint, [&](const auto&) { stop_if_cancelled(); });
   start_child(stop_if_cancelled);
@@ -62,14 +89,25 @@ void ManagedWhisper::start_child(const std::function<void()>& stop_if_cancelled)
   seat_.owner = this;
 }
 
-Transcript ManagedWhisper::transcribe(const WavFile& audio, const TranscribeOptions& options) {
-  const std::optional<int> chosen = speech::chosen_language(options, special_);
-  const std::string_view language = chosen ? speech::languages()[*chosen].code : "auto";
-  if (audio.seconds() == 0) return {.language = std::string(chosen ? language : "")};
+Transcript ManagedWhisper::transcribe_excerpt(media::AudioSource& audio, const TranscribeOptions& options, WorkClass) {
+  WavFile wav;
+  std::vector<float> samples(media::kSampleRate);
+  while (const std::size_t count = audio.read(samples)) wav.append(std::span(samples).first(count));
+  return transcribe_wav(wav, options);
+}
+
+std::unique_ptr<speech::AudioStream> ManagedWhisper::open_stream(const TranscribeOptions& options,
+                                                                 const ListenOptions& live) {
+  return std::make_unique<RecordedStream>(*this, options, live);
+}
+
+Transcript ManagedWhisper::transcribe_wav(const WavFile& audio, const TranscribeOptions& options) {
+  const std::string_view language = speech::chosen_language(options, traits());
+  if (audio.seconds() == 0) return {.language = std::string(language)};
   std::unique_lock turn = take_seat(options.should_cancel);
   Transcript transcript;
   try {
-    transcript = request_transcript(seat_.port, audio, options, language);
+    transcript = request_transcript(seat_.port, audio, options, language.empty() ? "auto" : language);
   } catch (const ChildError&) {
     const auto death = seat_.child->death(500ms);
     // It may be stuck, so the next request gets a new one.

@@ -7,7 +7,7 @@
 #include "relay/catalog.h"
 #include "relay/child.h"
 #include "relay/client.h"
-#include "speech/special_tokens.h"
+#include "speech/recognizer.h"
 
 namespace hearth::relay {
 
@@ -21,9 +21,9 @@ struct Seat {
   int port = 0;
 };
 
-/// A model in a whisper-server of its own. Whenever a request finds that not running, because it has died or lost its
-/// seat, it is started again.
-class ManagedWhisper {
+/// A model in a whisper-server of its own. The child is started again whenever a request finds that it has died or lost
+/// its seat. It takes whole recordings, one at a time, whatever their class of work.
+class ManagedWhisper final : public speech::Recognizer {
  public:
   struct Launch {
     /// Without the model and the address.
@@ -36,26 +36,27 @@ class ManagedWhisper {
 
   /// Checks that the checkpoint is sound, and starts nothing.
   explicit ManagedWhisper(Launch launch);
-  ManagedWhisper(const ManagedWhisper&) = delete;
-  ~ManagedWhisper();
+  ~ManagedWhisper() override;
 
   void start(const std::function<bool()>& should_cancel) { take_seat(should_cancel); }
   /// `audio` starts at the options' offset. Segments are reported all at once.
-  Transcript transcribe(const WavFile& audio, const TranscribeOptions& options);
+  Transcript transcribe_wav(const WavFile& audio, const TranscribeOptions& options);
 
-  const speech::SpecialTokens& special() const { return special_; }
   std::uint64_t expected_memory() const;
   /// Of the latest child.
-  pid_t pid() const { return pid_; }
+  pid_t process_id() const override { return pid_; }
 
  private:
-  /// With a healthy child in it.
+  Transcript transcribe_excerpt(media::AudioSource& audio, const TranscribeOptions& options, WorkClass) override;
+  std::unique_ptr<speech::AudioStream> open_stream(const TranscribeOptions& options,
+                                                   const ListenOptions& live) override;
+
+  /// Locks the seat, and makes sure that a healthy child of this model is in it.
   std::unique_lock<std::timed_mutex> take_seat(const std::function<bool()>& should_cancel);
   void start_child(const std::function<void()>& stop_if_cancelled);
 
   Launch launch_;
   Seat& seat_;
-  speech::SpecialTokens special_;
   std::atomic<pid_t> pid_ = 0;
 };
 

@@ -27,6 +27,8 @@ class Manager {
   const std::map<std::string, Backend>& backends() const { return catalog_.backends; }
   const Backend& backend(const std::string& name) const;
   bool has_own_binary(const std::string& name) const { return binaries_.contains(name); }
+  /// Whether a ggml file is known that stands for this model.
+  bool has_model(const hub::ModelId& id) const { return catalog_.model(id).has_value(); }
   bool is_installed(const std::string& name) const;
 
   std::filesystem::path install(const std::string& name, bool again, const hub::DownloadCallback& on_download) const;

@@ -15,8 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t kMostBytes = 8'000'000'000;
-constexpr int kMostEntries = 20'000;
+constexpr std::int64_t kMaxBytes = 8'000'000'000;
+constexpr int kMaxEntries = 20'000;
 
 class Unpacker {
  public:
@@ -32,7 +32,7 @@ class Unpacker {
     fs::create_directories(folder_);
     archive_entry* entry = nullptr;
     for (int count = 0; check(archive_read_next_header(reader_.get(), &entry)) != ARCHIVE_EOF; ++count) {
-      if (count == kMostEntries) fail("{}: has over {} entries", name_, kMostEntries);
+      if (count == kMaxEntries) fail("{}: has over {} entries", name_, kMaxEntries);
       add(entry);
     }
     // Last, so that nothing is written through one.
@@ -67,7 +67,7 @@ class Unpacker {
     AtomicFile file(path);
     while (const std::int64_t size = check(archive_read_data(reader_.get(), piece_.data(), piece_.size()))) {
       bytes_ += size;
-      if (bytes_ > kMostBytes) fail("{}: holds over {} bytes", name_, kMostBytes);
+      if (bytes_ > kMaxBytes) fail("{}: holds over {} bytes", name_, kMaxBytes);
       file.write(std::span(piece_).first(size));
     }
     file.commit();

@@ -36,9 +36,9 @@ void WavFile::write_header() const {
 }
 
 void WavFile::append(std::span<const float> samples) {
-  constexpr std::uint32_t kMostHours = 36;
-  if (bytes_ + samples.size() * sizeof(std::int16_t) > kMostHours * 3600 * kBytesPerSecond)
-    fail<OptionError>("whisper-server takes at most {} hours of audio", kMostHours);
+  constexpr std::uint32_t kMaxHours = 36;
+  if (bytes_ + samples.size() * sizeof(std::int16_t) > kMaxHours * 3600 * kBytesPerSecond)
+    fail<OptionError>("whisper-server takes at most {} hours of audio", kMaxHours);
   std::vector<std::int16_t> integers(samples.size());
   std::ranges::transform(samples, integers.begin(), [](float sample) {
     return static_cast<std::int16_t>(std::lrint(std::clamp(sample * 32768, -32768.F, 32767.F)));

@@ -26,10 +26,10 @@ struct Core {
 class QueuePlace {
  public:
   explicit QueuePlace(Core& core) : queued_(core.queued) {
-    if (++queued_ <= core.settings.most_requests) return;
+    if (++queued_ <= core.settings.max_requests) return;
     --queued_;
     refuse({429, "queue_full"}, "the server has {} requests in hand, its --max-queue: try again shortly",
-           core.settings.most_requests);
+           core.settings.max_requests);
   }
   QueuePlace(const QueuePlace&) = delete;
   ~QueuePlace() { --queued_; }

@@ -12,9 +12,9 @@ namespace hearth::serve {
 namespace {
 
 constexpr int kDeepest = 64;
-constexpr int kMostValues = 100'000;
+constexpr int kMaxValues = 100'000;
 /// Keys that keep their order are searched one by one.
-constexpr int kMostKeys = 2000;
+constexpr int kMaxKeys = 2000;
 
 /// A parsed value takes fifty times the bytes of its text, and copying one recurses.
 void check_size(std::string_view json, std::string_view what) {
@@ -28,11 +28,11 @@ void check_size(std::string_view json, std::string_view what) {
     if (quoted) continue;
     if (c == '[' || c == '{') open_keys.push_back(0);
     if ((c == ']' || c == '}') && open_keys.size() > 1) open_keys.pop_back();
-    if (c == ':' && ++open_keys.back() > kMostKeys)
-      refuse({413, "too_large"}, "{} has an object of over {} keys", what, kMostKeys);
+    if (c == ':' && ++open_keys.back() > kMaxKeys)
+      refuse({413, "too_large"}, "{} has an object of over {} keys", what, kMaxKeys);
     if (open_keys.size() > kDeepest + 1)
       refuse({.code = "invalid_json"}, "{} is JSON nested over {} deep", what, kDeepest);
-    if (c == ',' && ++values > kMostValues) refuse({413, "too_large"}, "{} has over {} values", what, kMostValues);
+    if (c == ',' && ++values > kMaxValues) refuse({413, "too_large"}, "{} has over {} values", what, kMaxValues);
   }
 }
 
@@ -93,7 +93,7 @@ std::string Fields::choice(const std::string& name, const std::vector<std::strin
   return value;
 }
 
-std::optional<double> Fields::number(const std::string& name, double least, double most) const {
+std::optional<double> Fields::number(const std::string& name, double min, double max) const {
   if (!has(name)) return std::nullopt;
   const Json& value = single(name);
   double number = value.is_number() ? value.get<double>() : NAN;
@@ -102,13 +102,12 @@ std::optional<double> Fields::number(const std::string& name, double least, doub
     const char* end = digits.data() + digits.size();
     if (std::from_chars(digits.data(), end, number).ptr != end) number = NAN;
   }
-  if (!(number >= least && number <= most))
-    refuse_value(name, std::format("a number from {} to {}", least, most), value);
+  if (!(number >= min && number <= max)) refuse_value(name, std::format("a number from {} to {}", min, max), value);
   return number;
 }
 
-std::optional<int> Fields::integer(const std::string& name, int least, int most) const {
-  const std::optional<double> value = number(name, least, most);
+std::optional<int> Fields::integer(const std::string& name, int min, int max) const {
+  const std::optional<double> value = number(name, min, max);
   if (!value) return std::nullopt;
   if (*value != std::floor(*value)) refuse_value(name, "a whole number", single(name));
   return static_cast<int>(*value);

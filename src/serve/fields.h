@@ -34,8 +34,8 @@ class Fields {
   std::string required_text(const std::string& name) const;
   /// One of `choices`; the first if it is absent.
   std::string choice(const std::string& name, const std::vector<std::string>& choices) const;
-  std::optional<double> number(const std::string& name, double least, double most) const;
-  std::optional<int> integer(const std::string& name, int least, int most) const;
+  std::optional<double> number(const std::string& name, double min, double max) const;
+  std::optional<int> integer(const std::string& name, int min, int max) const;
   std::optional<bool> flag(const std::string& name) const;
   std::vector<std::string> list(const std::string& name) const;
   /// Empty if it is absent.

@@ -8,7 +8,7 @@ Generation::Generation(Core& core, HttpRequest& request, const std::string& mode
     : core_(core), request_(request), place_(core) {
   const Model model = core.catalog.find(model_name, hub::ModelKind::language);
   request.record.model = model.name;
-  if (model.kind() != hub::ModelKind::language) refuse_kind(model, hub::ModelKind::language);
+  if (!model.may_be(hub::ModelKind::language)) refuse_kind(model, hub::ModelKind::language);
   lease_ = core.models.acquire(model, request.has_left());
 }
 

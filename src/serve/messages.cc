@@ -40,7 +40,7 @@ class ImageFetcher {
     std::string bytes;
     const auto receive = [&](const hub::HttpResponse&, std::string_view piece) {
       received_ += piece.size();
-      if (received_ > kMostImageBytes) fail("the images are over {} bytes", kMostImageBytes);
+      if (received_ > kMaxImageBytes) fail("the images are over {} bytes", kMaxImageBytes);
       if (std::chrono::steady_clock::now() > deadline_) fail("the images took over {} s", kPatience.count());
       bytes += piece;
     };
@@ -106,9 +106,9 @@ ToolCall read_call(const Fields& function) {
 }  // namespace
 
 Fields read_json_with_images(HttpRequest& request) {
-  Fields fields = read_json(request, kMostImageBytes / 3 * 4 + kMostTextBytes);
-  if (bytes_beside_images(fields.all()) > kMostTextBytes)
-    refuse({413, "too_large"}, "the body's text is over {} bytes", kMostTextBytes);
+  Fields fields = read_json(request, kMaxImageBytes / 3 * 4 + kMaxTextBytes);
+  if (bytes_beside_images(fields.all()) > kMaxTextBytes)
+    refuse({413, "too_large"}, "the body's text is over {} bytes", kMaxTextBytes);
   return fields;
 }
 

@@ -103,7 +103,7 @@ class Server {
 
  private:
   TcpServer::Options port_options(const std::string& host, int port, std::string busy_reply) const {
-    return {host, port, core_.settings.most_connections, core_.settings.idle_timeout, std::move(busy_reply)};
+    return {host, port, core_.settings.max_connections, core_.settings.idle_timeout, std::move(busy_reply)};
   }
 
   void start_http() {

@@ -13,7 +13,7 @@
 namespace hearth::serve {
 
 constexpr std::uint64_t kMegabyte = 1'000'000;
-constexpr int kUsualWyomingPort = 10300;
+constexpr int kDefaultWyomingPort = 10300;
 
 /// `hearth serve --help` says what each one does.
 struct Settings {
@@ -33,7 +33,7 @@ struct Settings {
 
   bool wyoming = true;
   std::string wyoming_host;
-  int wyoming_port = kUsualWyomingPort;
+  int wyoming_port = kDefaultWyomingPort;
   bool zeroconf = true;
   std::string language;
   std::vector<std::string> names;
@@ -41,19 +41,19 @@ struct Settings {
   /// 0 is three quarters of the usable memory.
   std::uint64_t memory_budget = 0;
   std::chrono::seconds idle_unload{600};
-  int most_requests = 64;
-  int most_connections = 256;
-  std::uint64_t most_upload_bytes = 4000 * kMegabyte;
-  std::chrono::seconds longest_audio = std::chrono::hours(24);
+  int max_requests = 64;
+  int max_connections = 256;
+  std::uint64_t max_upload_bytes = 4000 * kMegabyte;
+  std::chrono::seconds max_audio = std::chrono::hours(24);
   std::chrono::seconds idle_timeout{60};
   std::chrono::seconds drain_timeout{30};
 };
 
 /// A JSON body, the fields of a form, or a Wyoming event's header or data.
-constexpr std::size_t kMostTextBytes = 1 << 20;
+constexpr std::size_t kMaxTextBytes = 1 << 20;
 /// All of one request's image files.
-constexpr std::size_t kMostImageBytes = 48 << 20;
+constexpr std::size_t kMaxImageBytes = 48 << 20;
 /// A WebSocket message, or a Wyoming event's payload.
-constexpr std::size_t kMostFrameBytes = 16 << 20;
+constexpr std::size_t kMaxFrameBytes = 16 << 20;
 
 }  // namespace hearth::serve

@@ -2,31 +2,34 @@
 
 #include "base/text.h"
 #include "speech/languages.h"
-#include "speech/option_check.h"
-#include "speech/prompt_history.h"
 
 namespace hearth::serve {
 
-Transcription::Transcription(Core& core, const Model& model, TranscribeOptions options, RequestRecord& record)
+Transcription::Transcription(Core& core, const Model& model, TranscribeOptions options, RequestRecord& record,
+                             const std::vector<std::string>& names)
     : core_(core), record_(record), options_(std::move(options)) {
   record.model = model.name;
-  if (model.kind() != hub::ModelKind::speech) refuse_kind(model, hub::ModelKind::speech);
+  if (!model.may_be(hub::ModelKind::speech)) refuse_kind(model, hub::ModelKind::speech);
   std::string& language = options_.language;
   if (language.empty()) language = core.settings.language;
-  // This much need not wait for a download.
+  // A language that no model knows is refused before any download.
   try {
     speech::check_language(language);
   } catch (const OptionError& error) {
     refuse({.code = "invalid_value", .param = "language"}, "{}", error.what());
   }
   engine_ = core.models.acquire(model, options_.should_cancel);
-  speech::check_options(options_, engine_->special_tokens(), /*has_aligner=*/true);
-  speech::chosen_language(options_, engine_->special_tokens());
-  if (managed() != nullptr) return;
-  usage_.prompt_tokens = std::ssize(speech::PromptHistory(scheduler().whisper(), options_).prompt());
-  if (usage_.prompt_tokens == speech::kMaxPromptTokens) {
-    record.note = std::format("only the prompt's last {} tokens count", speech::kMaxPromptTokens);
+  if (!names.empty()) {
+    if (recognizer().traits().takes_prompt) {
+      options_.prompt = prompt_with_names(options_.prompt, names);
+    } else {
+      record.note = "the model cannot favour names";
+    }
   }
+  recognizer().check(options_);
+  const speech::PromptUse prompt = recognizer().prompt_use(options_);
+  usage_.prompt_tokens = prompt.tokens;
+  if (prompt.at_limit) record.note = std::format("only the prompt's last {} tokens count", prompt.tokens);
 }
 
 TranscribeOptions Transcription::options(std::function<void(const Segment&)> on_segment) {
@@ -40,7 +43,7 @@ TranscribeOptions Transcription::options(std::function<void(const Segment&)> on_
 }
 
 void Transcription::check_length(double seconds) const {
-  const auto limit = core_.settings.longest_audio.count();
+  const auto limit = core_.settings.max_audio.count();
   if (seconds > static_cast<double>(limit)) {
     refuse({413, "audio_too_long", "file"}, "the audio is longer than {} s, the server's --max-audio", limit);
   }

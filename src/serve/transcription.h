@@ -8,13 +8,14 @@ namespace hearth::serve {
 /// One piece of audio's use of a model, however the audio comes: the lease, the checked options and the accounts.
 class Transcription {
  public:
-  /// Loads the model if need be. `options.should_cancel` also ends that wait.
-  Transcription(Core& core, const Model& model, TranscribeOptions options, RequestRecord& record);
+  /// Loads the model if need be. `options.should_cancel` also ends that wait. `names` are phrases to favour: a model
+  /// that cannot do so transcribes all the same, and the request's line in the log says so.
+  Transcription(Core& core, const Model& model, TranscribeOptions options, RequestRecord& record,
+                const std::vector<std::string>& names = {});
 
-  /// Null for a model that runs in this process. Only then is there a scheduler.
-  relay::ManagedWhisper* managed() const { return engine_->managed(); }
-  speech::Scheduler& scheduler() const { return engine_->speech().scheduler; }
-  /// Its segments also go to `on_segment`. For use while this object stays where it is.
+  speech::Recognizer& recognizer() const { return engine_->recognizer(); }
+  /// The options to pass to the recognizer. They count its segments, and pass them on to `on_segment`. They refer to
+  /// this object, which must not move while they are in use.
   TranscribeOptions options(std::function<void(const Segment&)> on_segment = {});
   /// Refuses more audio than the server's limit.
   void check_length(double seconds) const;

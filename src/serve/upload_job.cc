@@ -4,7 +4,6 @@
 
 #include "media/audio_excerpt.h"
 #include "media/audio_file.h"
-#include "speech/transcribe.h"
 
 namespace hearth::serve {
 namespace {
@@ -39,18 +38,10 @@ class UploadedAudio final : public media::AudioSource {
   std::uint64_t total_ = 0;
 };
 
-relay::WavFile wav_of(media::AudioSource& audio, const TranscribeOptions& options) {
-  media::AudioExcerpt excerpt(audio, options.offset, options.duration);
-  relay::WavFile wav;
-  std::vector<float> samples(media::kSampleRate);
-  while (const std::size_t count = excerpt.read(samples)) wav.append(std::span(samples).first(count));
-  return wav;
-}
-
 }  // namespace
 
 UploadJob::UploadJob(Core& core, HttpRequest& request)
-    : core_(core), request_(request), place_(core), form_(read_form(request, core.settings.most_upload_bytes)) {
+    : core_(core), request_(request), place_(core), form_(read_form(request, core.settings.max_upload_bytes)) {
   if (!form_.file) refuse({400, "missing_required_parameter", "file"}, "the form has no 'file'");
 }
 
@@ -65,11 +56,8 @@ void UploadJob::prepare(const Model& model, TranscribeOptions options) {
 Transcript UploadJob::run(std::function<void(const Segment&)> on_segment) try {
   UploadedAudio audio(*audio_, *transcription_, request_.has_left());
   const TranscribeOptions options = transcription_->options(std::move(on_segment));
-  return transcription_->finish([&] {
-    if (relay::ManagedWhisper* managed = transcription_->managed())
-      return managed->transcribe(wav_of(audio, options), options);
-    return speech::transcribe(transcription_->scheduler(), api::voice_activity_model(), audio, options);
-  });
+  return transcription_->finish(
+      [&] { return transcription_->recognizer().transcribe(audio, options, WorkClass::interactive); });
 } catch (const media::OffsetPastEnd& error) {
   refuse({.code = "invalid_value"}, "{}", error.what());
 }

@@ -5,28 +5,18 @@
 namespace hearth::serve {
 
 Utterance::Utterance(Core& core, const Model& model, TranscribeOptions options, RequestRecord& record,
-                     std::function<void(const std::string&)> on_text)
-    : transcription_(core, model, std::move(options), record), on_text_(without_leading_space(std::move(on_text))) {
-  if (transcription_.managed() != nullptr) {
-    recording_.emplace();
-  } else {
-    stream_.emplace(transcription_.scheduler(), api::voice_activity_model(), transcription_.options(),
-                    speech::Scheduler::Priority::urgent, ListenOptions{on_text_});
-  }
-}
+                     std::function<void(const std::string&)> on_text, const std::vector<std::string>& names)
+    : transcription_(core, model, std::move(options), record, names),
+      stream_(
+          transcription_.recognizer().listen(transcription_.options(), {without_leading_space(std::move(on_text))})) {}
 
 void Utterance::push(std::span<const float> samples) {
   transcription_.check_length(static_cast<double>(samples_ += samples.size()) / media::kSampleRate);
-  stream_ ? stream_->push(samples) : recording_->append(samples);
+  stream_->push(samples);
 }
 
 Transcript Utterance::finish() {
-  return transcription_.finish([this] {
-    if (stream_) return stream_->finish();
-    Transcript transcript = transcription_.managed()->transcribe(*recording_, transcription_.options());
-    on_text_(transcript.text);
-    return transcript;
-  });
+  return transcription_.finish([this] { return stream_->finish(); });
 }
 
 std::function<void(const std::string&)> without_leading_space(std::function<void(const std::string&)> on_text) {

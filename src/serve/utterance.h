@@ -1,16 +1,15 @@
 #pragma once
 
 #include "serve/transcription.h"
-#include "speech/speech_stream.h"
 
 namespace hearth::serve {
 
-/// Speech that is transcribed while it arrives, or by a child once it has.
+/// Live speech from a client.
 class Utterance {
  public:
-  /// The pieces that go to `on_text` add up to the transcript's text.
+  /// The pieces that go to `on_text` add up to the transcript's text. Transcription describes `names`.
   Utterance(Core& core, const Model& model, TranscribeOptions options, RequestRecord& record,
-            std::function<void(const std::string&)> on_text);
+            std::function<void(const std::string&)> on_text, const std::vector<std::string>& names = {});
   Utterance(const Utterance&) = delete;
 
   void push(std::span<const float> samples);
@@ -18,9 +17,7 @@ class Utterance {
 
  private:
   Transcription transcription_;
-  std::function<void(const std::string&)> on_text_;
-  std::optional<speech::SpeechStream> stream_;
-  std::optional<relay::WavFile> recording_;
+  std::unique_ptr<speech::AudioStream> stream_;
   std::uint64_t samples_ = 0;
 };
 

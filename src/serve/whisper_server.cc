@@ -7,7 +7,7 @@
 namespace hearth::serve {
 namespace {
 
-constexpr int kMostInteger = std::numeric_limits<int>::max();
+constexpr int kMaxInteger = std::numeric_limits<int>::max();
 
 /// The model that /load last chose. It is for /inference alone, so that one client cannot switch another protocol's.
 class ChosenModel {
@@ -27,8 +27,8 @@ class ChosenModel {
 };
 
 void read_search(const Fields& fields, TranscribeOptions& options) {
-  const auto read = [&](const char* name, float& value, double least, double most) {
-    value = fields.number(name, least, most).value_or(value);
+  const auto read = [&](const char* name, float& value, double min, double max) {
+    value = fields.number(name, min, max).value_or(value);
   };
   read("temperature", options.temperature, 0, 1);
   read("temperature_inc", options.temperature_increment, 0, 1);
@@ -50,12 +50,12 @@ TranscribeOptions read_options(const Fields& fields) {
   options.language = options.detect_language_only ? "auto" : fields.text("language").value_or("");
   options.translate = fields.flag("translate").value_or(false);
   options.segment_timestamps = !fields.flag("no_timestamps").value_or(false);
-  options.offset = fields.integer("offset_t", 0, kMostInteger).value_or(0) / 1000.0;
-  options.duration = fields.integer("duration", 0, kMostInteger).value_or(0) / 1000.0;
+  options.offset = fields.integer("offset_t", 0, kMaxInteger).value_or(0) / 1000.0;
+  options.duration = fields.integer("duration", 0, kMaxInteger).value_or(0) / 1000.0;
   options.prompt = fields.text("prompt").value_or("");
   options.carry_prompt = fields.flag("carry_initial_prompt").value_or(false);
   if (fields.flag("vad") == false) options.windowing = Windowing::sequential;
-  if (const int context = fields.integer("max_context", -1, kMostInteger).value_or(-1); context >= 0) {
+  if (const int context = fields.integer("max_context", -1, kMaxInteger).value_or(-1); context >= 0) {
     options.max_context = std::min(context, options.max_context);
   }
   read_search(fields, options);
@@ -72,7 +72,7 @@ HttpResponse inference(Core& core, HttpRequest& request, const Model& model) {
   UploadJob job(core, request);
   const Fields& fields = job.fields();
   const std::string format = fields.text("response_format").value_or("json");
-  const speech::CueLayout layout{.max_line_length = fields.integer("max_len", 0, kMostInteger).value_or(0),
+  const speech::CueLayout layout{.max_line_length = fields.integer("max_len", 0, kMaxInteger).value_or(0),
                                  .keep_words_whole = fields.flag("split_on_word").value_or(false)};
   TranscribeOptions options = read_options(fields);
   options.word_timestamps =
@@ -91,7 +91,7 @@ HttpResponse inference(Core& core, HttpRequest& request, const Model& model) {
 HttpResponse choose_model(Core& core, HttpRequest& request, ChosenModel& chosen) try {
   const Model model = core.catalog.find(read_form(request, 0).fields.required_text("model"));
   request.record.model = model.name;
-  core.models.acquire(model, request.has_left())->special_tokens();
+  core.models.acquire(model, request.has_left())->recognizer();
   chosen.set(model);
   return {200, kPlainText, "Load was successful!"};
 } catch (Refusal& refusal) {

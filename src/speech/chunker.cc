@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "media/log_mel.h"
+#include "speech/frames.h"
 #include "speech/voice_detector.h"
-#include "speech/whisper.h"
 
 namespace hearth::speech {
 namespace {
@@ -21,15 +20,16 @@ constexpr int kLongestDoubt = 100;
 constexpr int kLead = 40;
 constexpr int kTrail = 22;
 
-// Up to this length only a closing pause ends a chunk. Then half a second will do, falling to a single step.
+// Until a chunk is kPatientLength frames long, only the closing pause ends it. The pause that it takes then falls from
+// kSentencePause to a single step at kDesperateLength.
 constexpr int kPatientLength = 1600;
 constexpr int kSentencePause = 50;
 constexpr int kDesperateLength = 2800;
-constexpr int kLongestChunk = kWindowFrames - 10;
+constexpr int kLongestChunk = kMaxChunkFrames - 10;
 
 }  // namespace
 
-std::int64_t Chunker::now() const { return steps_ * kVoiceStep / media::kHopLength; }
+std::int64_t Chunker::now() const { return steps_ * kVoiceStep / kSamplesPerFrame; }
 
 std::int64_t Chunker::start_for_speech_at(std::int64_t frame) const { return std::max(last_chunk_end_, frame - kLead); }
 

@@ -6,7 +6,7 @@
 
 namespace hearth::speech {
 
-/// In mel frames of 10 ms, from the start of the stream.
+/// In frames of 10 ms, from the start of the stream.
 struct FrameRange {
   std::int64_t start = 0;
   std::int64_t end = 0;
@@ -14,7 +14,7 @@ struct FrameRange {
   bool operator==(const FrameRange&) const = default;
 };
 
-/// Unbroken audio for one window: speech, the short pauses within it, and a little silence on both sides.
+/// Unbroken audio for one run of a recognizer: speech, the short pauses within it, and a little silence on both sides.
 struct Chunk {
   FrameRange audio;
   /// Never empty.
@@ -24,10 +24,10 @@ struct Chunk {
 };
 
 /// Cuts a stream into chunks at pauses, from the probability of speech at each step. It never looks ahead, so it
-/// serves live audio too. Chunks never overlap, and never exceed a window.
+/// serves live audio too. Chunks never overlap, and never exceed kMaxChunkFrames.
 class Chunker {
  public:
-  /// A pause of `closing_pause` frames ends a chunk. As a chunk nears a window's length, ever shorter pauses do.
+  /// A pause of `closing_pause` frames ends a chunk. As a chunk nears its maximum length, ever shorter pauses do.
   explicit Chunker(int closing_pause) : closing_pause_(closing_pause) {}
 
   /// Returns the chunk that this step closes, if any.

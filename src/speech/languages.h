@@ -12,7 +12,8 @@ struct Language {
   std::string_view name;
 };
 
-/// Whisper's 100 languages, in the order of their tokens. Models before large-v3 lack the last.
+/// Every language that some recognizer knows. Add new ones at the end: the first 100 are in the order of Whisper's
+/// language tokens.
 std::span<const Language> languages();
 
 /// The index in languages() of a code, a name or a tag with a region ("de", "German", "pt_BR"), in any letter case.

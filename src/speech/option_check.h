@@ -1,16 +1,16 @@
 #pragma once
 
-#include <optional>
+#include <string_view>
 
 #include "hearth/transcribe_options.h"
-#include "speech/whisper.h"
+#include "speech/traits.h"
 
 namespace hearth::speech {
 
-/// Throws OptionError for a value that is out of range, or that this model cannot honour.
-void check_options(const TranscribeOptions& options, const SpecialTokens& special, bool has_aligner);
+/// Throws OptionError for a value that is out of range, or that a recognizer with these traits cannot honour.
+void check_options(const TranscribeOptions& options, const RecognizerTraits& traits);
 
-/// An index into languages(), or nothing if the language is to be detected.
-std::optional<int> chosen_language(const TranscribeOptions& options, const SpecialTokens& special);
+/// The code of the language that the options name, or that is the recognizer's only one. Otherwise empty.
+std::string_view chosen_language(const TranscribeOptions& options, const RecognizerTraits& traits);
 
 }  // namespace hearth::speech

@@ -1,53 +1,149 @@
 #pragma once
 
-#include <future>
-#include <memory>
-#include <stop_token>
+#include <array>
+#include <condition_variable>
+#include <list>
+#include <mutex>
+#include <optional>
+#include <thread>
 
-#include "speech/window_job.h"
+#include "base/arbiter.h"
+#include "speech/pending.h"
 
 namespace hearth::speech {
 
-/// A window on its way through a scheduler. Dropping it cancels the work.
-class PendingWindow {
- public:
-  PendingWindow(std::future<WindowResult> result, std::stop_source stop)
-      : result_(std::move(result)), stop_(std::move(stop)) {}
-  PendingWindow(PendingWindow&&) = default;
-  ~PendingWindow() { stop_.request_stop(); }
+/// One caller's job, as a Scheduler's worker sees it. It is over once it has a result or a failure.
+template <typename Job, typename Result>
+struct Task {
+  Job job;
+  std::optional<Result> result;
+  std::exception_ptr failure;
+  std::promise<Result> promise;
+  std::shared_ptr<TaskSignals> signals = std::make_shared<TaskSignals>();
 
-  bool ready() const { return result_.wait_for(std::chrono::seconds(0)) == std::future_status::ready; }
-  /// Waits for the result. Throws Cancelled once `should_cancel`, which may be empty, says so.
-  WindowResult get(const std::function<bool()>& should_cancel);
+  void throw_if_cancelled() const {
+    if (signals->cancelled) throw Cancelled();
+  }
 
- private:
-  std::future<WindowResult> result_;
-  std::stop_source stop_;
+  /// Runs work that concerns this task alone, so that an exception fails no other.
+  template <typename Work>
+  void attempt(const Work& work) {
+    try {
+      throw_if_cancelled();
+      if (!failure) work();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  }
 };
 
-/// Runs the windows of all callers of one model. Their decoder steps share a run, so the weights are read once for
-/// all of them.
+/// Queues the jobs of all callers of one model, and has a Worker run them in batches.
+///
+/// Each class of work has a lane: a queue, a thread and a Worker. A Worker has its own runners, so the arbiter can
+/// suspend it in the middle of a graph while another lane runs. A Worker provides:
+///
+///   using Job = ...;
+///   using Result = ...;
+///   static constexpr std::size_t kMaxBatch = ...;
+///   // Advances some of the tasks, and sets the result of any that are done. An exception fails them all. New tasks
+///   // join between steps. `checkpoint` is for the runners.
+///   void step(std::list<Task<Job, Result>>& tasks, const std::function<void()>& checkpoint);
+///   // Takes back whatever a job borrowed, however the job ended.
+///   void release(Job& job);
+template <typename Worker>
 class Scheduler {
  public:
-  enum class Priority {
-    /// Someone is waiting for this one window.
-    urgent,
-    /// Part of a long recording. It pauses, even within the encoder, while there is urgent work.
-    bulk,
-  };
+  using Job = typename Worker::Job;
+  using Result = typename Worker::Result;
 
-  explicit Scheduler(const Whisper& whisper);
-  ~Scheduler();
+  /// Each lane's Worker is made from `model`.
+  template <typename Model>
+  Scheduler(Arbiter& arbiter, Model& model)
+      : lanes_{{{arbiter, WorkClass::live, model},
+                {arbiter, WorkClass::interactive, model},
+                {arbiter, WorkClass::batch, model}}} {}
 
-  const Whisper& whisper() const { return whisper_; }
-  PendingWindow submit(Window window, const TranscribeOptions& options, Priority priority);
+  Pending<Result> submit(Job job, WorkClass work_class) {
+    return lanes_[static_cast<std::size_t>(work_class)].submit(std::move(job));
+  }
 
  private:
-  class Lane;
+  class Lane {
+   public:
+    template <typename Model>
+    Lane(Arbiter& arbiter, WorkClass work_class, Model& model)
+        : worker_(model),
+          thread_([this, &arbiter, work_class](const std::stop_token& stop) { serve(arbiter, work_class, stop); }) {}
 
-  const Whisper& whisper_;
-  std::unique_ptr<Lane> urgent_;
-  std::unique_ptr<Lane> bulk_;
+    Pending<Result> submit(Job job) {
+      const std::scoped_lock lock(mutex_);
+      waiting_.push_back({std::move(job)});
+      arrived_.notify_one();
+      return {waiting_.back().promise.get_future(), waiting_.back().signals};
+    }
+
+   private:
+    using Tasks = std::list<Task<Job, Result>>;
+
+    void serve(Arbiter& arbiter, WorkClass work_class, const std::stop_token& stop) {
+      while (wait_for_work(stop)) {
+        Arbiter::Turn turn(arbiter, work_class);
+        const std::function<void()> checkpoint = [&turn] { turn.checkpoint(); };
+        while (!stop.stop_requested() && admit()) {
+          try {
+            worker_.step(active_, checkpoint);
+          } catch (...) {
+            for (auto& task : active_) task.failure = std::current_exception();
+          }
+          retire();
+          turn.checkpoint();
+        }
+      }
+    }
+
+    /// False once the lane is closing.
+    bool wait_for_work(const std::stop_token& stop) {
+      std::unique_lock lock(mutex_);
+      arrived_.wait(lock, stop, [this] { return !waiting_.empty(); });
+      return !stop.stop_requested();
+    }
+
+    /// Fills the batch. False if there is nothing to do.
+    bool admit() {
+      const std::scoped_lock lock(mutex_);
+      waiting_.remove_if([](const auto& task) { return task.signals->cancelled.load(); });
+      while (!waiting_.empty() && active_.size() < Worker::kMaxBatch) {
+        waiting_.front().signals->started = true;
+        active_.splice(active_.end(), waiting_, waiting_.begin());
+      }
+      return !active_.empty();
+    }
+
+    void retire() {
+      active_.remove_if([this](auto& task) {
+        if (!task.failure && !task.result && !task.signals->cancelled) return false;
+        worker_.release(task.job);
+        if (task.failure) {
+          task.promise.set_exception(task.failure);
+        } else if (task.result) {
+          task.promise.set_value(std::move(*task.result));
+        }
+        return true;
+      });
+    }
+
+    std::mutex mutex_;
+    std::condition_variable_any arrived_;
+    Tasks waiting_;
+
+    // Only the lane's own thread uses these two.
+    Worker worker_;
+    Tasks active_;
+
+    std::jthread thread_;
+  };
+
+  std::array<Lane, 3> lanes_;
 };
 
 }  // namespace hearth::speech

@@ -3,84 +3,59 @@
 #include <algorithm>
 
 #include "hearth/error.h"
-#include "media/log_mel.h"
+#include "speech/frames.h"
 #include "speech/option_check.h"
-#include "speech/prompt_history.h"
 
 namespace hearth::speech {
 namespace {
-
-using media::kHopLength;
-
-/// Four windows share most of the cost of reading the weights, and each holds a context: 30 MB for small.
-constexpr std::size_t kMostAtOnce = 4;
 
 // All in frames. A pause in a command must not split it, and Home Assistant allows up to 1.25 s.
 constexpr int kLiveClosingPause = 140;
 constexpr int kClosingPause = 300;
 constexpr int kDraftInterval = 150;
-/// The detector lets go of speech a little later than the model's timestamps do.
-constexpr int kDetectorLag = 12;
-// How much speech must follow the last segment for it to be heard again: after the model left off mid-segment, and
-// after it claimed to be done.
-constexpr int kLeastUnfinished = 20;
-constexpr int kLeastSkipped = 150;
+// The speech that must follow a model's last segment for the rest of the chunk to be run again: if the model stopped in
+// the middle of a segment, and if it claimed to be done.
+constexpr int kMinUnfinished = 20;
+constexpr int kMinSkipped = 150;
 
 /// The part of a chunk whose speech the model did not get to.
-std::optional<Chunk> remainder_of(const Chunk& chunk, const Segmentation& done) {
-  if (done.pieces.empty() || done.pieces.back().end_frame == 0) return std::nullopt;
-  Chunk rest{{chunk.audio.start + done.pieces.back().end_frame, chunk.audio.end}};
+std::optional<Chunk> remainder_of(const Chunk& chunk, const ChunkResult& result) {
+  if (result.stopped_at == 0) return std::nullopt;
+  Chunk rest{{chunk.audio.start + result.stopped_at, chunk.audio.end}};
   std::int64_t spoken = 0;
   for (const FrameRange& range : chunk.speech) {
     if (range.end <= rest.audio.start) continue;
     rest.speech.push_back({std::max(range.start, rest.audio.start), range.end});
     spoken += range.end - rest.speech.back().start;
   }
-  if (spoken < (done.closed ? kLeastSkipped : kLeastUnfinished)) return std::nullopt;
+  if (spoken < (result.claims_done ? kMinSkipped : kMinUnfinished)) return std::nullopt;
   return rest;
-}
-
-/// The whole words that two drafts start with.
-std::span<const int> agreed_start(const Whisper& whisper, std::span<const int> earlier, std::span<const int> later) {
-  auto count = std::ranges::mismatch(earlier, later).in2 - later.begin();
-  // Text without spaces has no better place to stop than between characters.
-  const bool spaced = whisper.text_of(later).find(' ', 1) != std::string::npos;
-  for (; count > 0; --count) {
-    // A timestamp is never settled last: it may mark no more than where the audio then ended.
-    if (count == std::ssize(later) || !whisper.special.is_text(later[count - 1])) continue;
-    const std::string_view next = whisper.tokenizer.bytes(later[count]);
-    if (next.starts_with(' ') || (!spaced && !next.empty() && (next[0] & 0xC0) == 0xC0)) break;
-  }
-  return later.first(count);
 }
 
 }  // namespace
 
-SpeechStream::SpeechStream(Scheduler& scheduler, const graph::Program& vad, TranscribeOptions options,
-                           Scheduler::Priority priority, std::optional<ListenOptions> live)
-    : scheduler_(scheduler),
-      whisper_(scheduler.whisper()),
+SpeechStream::SpeechStream(ChunkRecognizer& recognizer, TranscribeOptions options, WorkClass work_class,
+                           std::optional<ListenOptions> live)
+    : recognizer_(recognizer),
       options_(std::move(options)),
-      priority_(priority),
+      work_class_(work_class),
       live_(std::move(live)),
-      builder_(whisper_, options_, chosen_language(options_, whisper_.special)),
-      detector_(vad),
-      chunker_(live_ ? kLiveClosingPause : kClosingPause) {
-  check_options(options_, whisper_.special, whisper_.has_aligner);
-  prompt_ = PromptHistory(whisper_, options_).prompt();
-}
+      chosen_language_(chosen_language(options_, recognizer.traits())),
+      builder_(options_, chosen_language_),
+      detector_(recognizer.vad()),
+      chunker_(live_ ? kLiveClosingPause : kClosingPause) {}
 
 void SpeechStream::push(std::span<const float> samples) {
   if (options_.should_cancel && options_.should_cancel()) throw Cancelled();
   samples_.insert(samples_.end(), samples.begin(), samples.end());
-  for (const float probability : detector_.push(samples)) {
+  for (const float probability : detect_speech(samples)) {
     if (std::optional<Chunk> chunk = chunker_.push(probability)) close(std::move(*chunk));
   }
-  while (!closed_.empty() && closed_.front().window.ready()) collect_oldest();
+  while (!closed_.empty() && closed_.front().result->ready()) collect_oldest();
   if (live_) look_ahead();
 
   const std::int64_t needed = std::max(first_frame_, chunker_.first_needed_frame());
-  samples_.erase(samples_.begin(), samples_.begin() + (needed - first_frame_) * kHopLength);
+  samples_.erase(samples_.begin(), samples_.begin() + (needed - first_frame_) * kSamplesPerFrame);
   first_frame_ = needed;
 }
 
@@ -99,31 +74,49 @@ double SpeechStream::seconds_done() const {
   return seconds_of(closed_.empty() ? first_frame_ : closed_.front().chunk.audio.start);
 }
 
-std::int64_t SpeechStream::frames_received() const { return first_frame_ + std::ssize(samples_) / kHopLength; }
+std::int64_t SpeechStream::frames_received() const { return first_frame_ + std::ssize(samples_) / kSamplesPerFrame; }
 
 std::vector<float> SpeechStream::samples_of(FrameRange range) const {
-  return {samples_.begin() + (range.start - first_frame_) * kHopLength,
-          samples_.begin() + (range.end - first_frame_) * kHopLength};
+  return {samples_.begin() + (range.start - first_frame_) * kSamplesPerFrame,
+          samples_.begin() + (range.end - first_frame_) * kSamplesPerFrame};
 }
 
-SpeechStream::Work SpeechStream::start(Chunk chunk, std::vector<float> samples, std::vector<int> prefix,
+/// Whether the next chunk must wait for an earlier one, which will detect the language for both.
+bool SpeechStream::awaits_language() const {
+  return recognizer_.traits().detects_language && builder_.language().empty() && !closed_.empty();
+}
+
+/// Works in pieces, so that live work elsewhere gets the cores within a few milliseconds.
+std::vector<float> SpeechStream::detect_speech(std::span<const float> samples) {
+  constexpr std::size_t kPiece = kVoiceStepsPerRun * kVoiceStep;
+  std::vector<float> probabilities;
+  for (std::size_t first = 0; first < samples.size(); first += kPiece) {
+    const Arbiter::HostWork permission(cpu_arbiter(), work_class_);
+    std::ranges::copy(detector_.push(samples.subspan(first, std::min(kPiece, samples.size() - first))),
+                      std::back_inserter(probabilities));
+  }
+  return probabilities;
+}
+
+SpeechStream::Work SpeechStream::start(Chunk chunk, std::vector<float> samples, std::span<const int> settled,
                                        const TranscribeOptions& options) {
-  // Speech starts with the chunk, so asking the model when it starts would waste a step.
-  if (prefix.empty() && options.segment_timestamps) prefix = {whisper_.special.first_timestamp};
-  Window window{.features = std::vector<float>(samples.size() / kHopLength * whisper_.config.mel_bands),
-                .prompt = prompt_,
-                .language = builder_.language(),
-                .seed = options.seed + chunk.audio.start,
-                .prefix = std::move(prefix),
-                .speech_end = std::max<int>(1, chunk.speech.back().end - chunk.audio.start - kDetectorLag)};
-  media::log_mel(samples, whisper_.config.mel_bands, window.features);
-  return {std::move(chunk), std::move(samples), scheduler_.submit(std::move(window), options, priority_)};
+  // A language that was only guessed from one chunk's text must not be forced on the next.
+  const std::string_view language = recognizer_.traits().detects_language ? builder_.language() : chosen_language_;
+  const Arbiter::HostWork permission(cpu_arbiter(), work_class_);
+  auto result = recognizer_.start({.samples = samples,
+                                   .first_frame = chunk.audio.start,
+                                   .seek = builder_.seek_of(chunk.audio.start),
+                                   .speech_end = static_cast<int>(chunk.speech.back().end - chunk.audio.start),
+                                   .language = language,
+                                   .settled = settled,
+                                   .work_class = work_class_},
+                                  options);
+  return {std::move(chunk), std::move(samples), std::move(result)};
 }
 
 void SpeechStream::close(Chunk chunk) {
   draft_.reset();
-  // The first chunk settles the language for the rest.
-  while (closed_.size() >= (builder_.language() ? kMostAtOnce : 1)) collect_oldest();
+  while (awaits_language() || closed_.size() >= recognizer_.policy().max_in_flight) collect_oldest();
   if (guess_ && guess_->chunk == chunk) {
     closed_.push_back(std::move(*guess_));
   } else if (!is_satisfied()) {
@@ -138,23 +131,22 @@ void SpeechStream::close(Chunk chunk) {
 void SpeechStream::collect_oldest() {
   Work work = std::move(closed_.front());
   closed_.pop_front();
-  const WindowResult result = work.window.get(options_.should_cancel);
+  ChunkResult result = work.result->get(builder_.end(), options_.should_cancel);
+  std::optional<Chunk> rest = remainder_of(work.chunk, result);
   const FrameRange audio = work.chunk.audio;
   std::string text;
-  for (const Segment& segment :
-       builder_.add(result, audio.start, static_cast<int>(audio.end - audio.start), work.chunk.speech)) {
+  for (const Segment& segment : builder_.add(std::move(result), audio, work.chunk.speech)) {
     text += segment.text;
   }
   report_text(text);
   reported_ -= text.size();
   if (live_ && !live_->keep_segments) builder_.forget_segments();
 
-  std::optional<Chunk> rest = remainder_of(work.chunk, result.segmentation);
   if (!rest) {
     reported_ = 0;
     return;
   }
-  work.samples.erase(work.samples.begin(), work.samples.begin() + (rest->audio.start - audio.start) * kHopLength);
+  work.samples.erase(work.samples.begin(), work.samples.begin() + (rest->audio.start - audio.start) * kSamplesPerFrame);
   closed_.push_front(start(std::move(*rest), std::move(work.samples), {}, options_));
 }
 
@@ -164,14 +156,13 @@ void SpeechStream::look_ahead() {
   if (!open || guess_) return;
   if (chunker_.is_paused()) {
     draft_.reset();
-    if (builder_.language() || closed_.empty())
-      guess_.emplace(start(*open, samples_of(open->audio), settled_, options_));
+    if (!awaits_language()) guess_.emplace(start(*open, samples_of(open->audio), settled_, options_));
     return;
   }
 
   // Text goes out in order, so drafts wait for the chunks before them.
-  if (!live_->on_text || !closed_.empty()) return;
-  if (draft_ && draft_->window.ready()) take_draft();
+  if (!live_->on_text || !recognizer_.policy().drafts || !closed_.empty()) return;
+  if (draft_ && draft_->result->ready()) take_draft();
   if (draft_ || open->audio.end - std::max(open->audio.start, last_draft_end_) < kDraftInterval) return;
   TranscribeOptions quick = options_;
   quick.word_timestamps = false;
@@ -181,11 +172,11 @@ void SpeechStream::look_ahead() {
 }
 
 void SpeechStream::take_draft() {
-  std::vector<int> tokens = draft_->window.get({}).tokens;
+  std::vector<int> tokens = draft_->result->get(builder_.end(), {}).tokens;
   draft_.reset();
-  if (const auto agreed = agreed_start(whisper_, last_draft_, tokens); agreed.size() > settled_.size()) {
-    settled_.assign(agreed.begin(), agreed.end());
-    report_text(whisper_.text_of(settled_));
+  if (SettledText agreed = recognizer_.settle(last_draft_, tokens); agreed.tokens.size() > settled_.size()) {
+    settled_ = std::move(agreed.tokens);
+    report_text(agreed.text);
   }
   last_draft_ = std::move(tokens);
 }

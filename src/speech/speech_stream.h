@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "hearth/listener.h"
+#include "speech/chunk_recognizer.h"
 #include "speech/chunker.h"
-#include "speech/scheduler.h"
 #include "speech/transcript_builder.h"
 #include "speech/voice_detector.h"
 
@@ -15,41 +15,42 @@ namespace hearth::speech {
 
 /// Finds the speech in a stream and has several chunks of it transcribed at once. It holds only the audio that it
 /// may still need.
-class SpeechStream {
+class SpeechStream final : public AudioStream {
  public:
-  /// With `live` it also works on a chunk before that is closed.
-  SpeechStream(Scheduler& scheduler, const graph::Program& vad, TranscribeOptions options, Scheduler::Priority priority,
+  /// With `live`, work on a chunk starts before the chunk is closed.
+  SpeechStream(ChunkRecognizer& recognizer, TranscribeOptions options, WorkClass work_class,
                std::optional<ListenOptions> live);
 
-  void push(std::span<const float> samples);
-  Transcript finish();
+  void push(std::span<const float> samples) override;
+  Transcript finish() override;
 
   double seconds_done() const;
   /// Whether only the language was wanted, and is known.
-  bool is_satisfied() const { return options_.detect_language_only && builder_.language(); }
+  bool is_satisfied() const { return options_.detect_language_only && !builder_.language().empty(); }
 
  private:
   struct Work {
     Chunk chunk;
     std::vector<float> samples;
-    PendingWindow window;
+    std::unique_ptr<PendingChunk> result;
   };
 
   std::int64_t frames_received() const;
   std::vector<float> samples_of(FrameRange range) const;
-  Work start(Chunk chunk, std::vector<float> samples, std::vector<int> prefix, const TranscribeOptions& options);
+  bool awaits_language() const;
+  std::vector<float> detect_speech(std::span<const float> samples);
+  Work start(Chunk chunk, std::vector<float> samples, std::span<const int> settled, const TranscribeOptions& options);
   void close(Chunk chunk);
   void collect_oldest();
   void look_ahead();
   void take_draft();
   void report_text(const std::string& chunk_text);
 
-  Scheduler& scheduler_;
-  const Whisper& whisper_;
+  ChunkRecognizer& recognizer_;
   TranscribeOptions options_;
-  Scheduler::Priority priority_;
+  WorkClass work_class_;
   std::optional<ListenOptions> live_;
-  std::vector<int> prompt_;
+  std::string_view chosen_language_;
   TranscriptBuilder builder_;
   VoiceDetector detector_;
   Chunker chunker_;
@@ -60,14 +61,14 @@ class SpeechStream {
   /// Closed chunks, oldest first.
   std::deque<Work> closed_;
 
-  // Work on the open chunk. A guess is its transcript, unless speech resumes. Drafts are heard during speech: the
-  // tokens that two in a row agree on are settled, and every later result for the chunk starts with them.
+  // Work on the open chunk. A guess starts at a pause, and becomes the chunk's result unless speech resumes. Drafts run
+  // during speech: the tokens that two in a row agree on are settled, and every later result starts with them.
   std::optional<Work> guess_;
   std::optional<Work> draft_;
   std::int64_t last_draft_end_ = 0;
   std::vector<int> last_draft_;
   std::vector<int> settled_;
-  /// Bytes that on_text has had beyond the segments so far.
+  /// Bytes of settled text that on_text has had, and that no finished segment covers yet.
   std::size_t reported_ = 0;
 };
 

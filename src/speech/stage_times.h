@@ -1,15 +1,14 @@
 #pragma once
 
+#include <algorithm>
+#include <chrono>
 #include <string>
 #include <vector>
-
-#include "speech/whisper.h"
 
 namespace hearth::speech {
 
 struct StageTime {
   std::string name;
-  /// The median of the repeats, after one that warms up.
   double milliseconds = 0;
 };
 
@@ -19,7 +18,18 @@ struct StageSettings {
   int tokens = 64;
 };
 
-/// Times each stage on noise and forced tokens, so that the work depends on the model's shape alone.
-std::vector<StageTime> time_stages(const Whisper& whisper, const StageSettings& settings);
+/// The median time of `repeats` calls, after one that warms up.
+template <typename Work>
+double median_milliseconds(int repeats, const Work& work) {
+  work();
+  std::vector<double> times;
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
 
 }  // namespace hearth::speech

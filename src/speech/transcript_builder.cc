@@ -4,8 +4,7 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "speech/languages.h"
-#include "speech/words.h"
+#include "speech/frames.h"
 
 namespace hearth::speech {
 namespace {
@@ -38,43 +37,27 @@ void trim_to_speech(Segment& segment, std::span<const FrameRange> speech, double
 
 }  // namespace
 
-TranscriptBuilder::TranscriptBuilder(const Whisper& whisper, const TranscribeOptions& options,
-                                     std::optional<int> language)
-    : whisper_(whisper), options_(options), language_(language), transcript_{.translated = options.translate} {}
+TranscriptBuilder::TranscriptBuilder(const TranscribeOptions& options, std::string_view language)
+    : options_(options), transcript_{.language = std::string(language), .translated = options.translate} {}
 
-std::span<const Segment> TranscriptBuilder::add(const WindowResult& result, std::int64_t first_frame, int frames,
+std::int64_t TranscriptBuilder::seek_of(std::int64_t frame) const {
+  return std::llround(options_.offset * kFramesPerSecond) + frame;
+}
+
+std::span<const Segment> TranscriptBuilder::add(ChunkResult result, FrameRange audio,
                                                 std::span<const FrameRange> speech) {
   ++transcript_.windows;
-  if (result.redone_in_full) ++transcript_.redone_windows;
-  if (!language_) {
-    language_ = result.language;
+  if (result.redone) ++transcript_.redone_windows;
+  if (transcript_.language.empty() && !result.language.empty()) {
+    transcript_.language = result.language;
     transcript_.language_probability = result.language_probability;
   }
-  const std::int64_t seek = std::llround(options_.offset * kFramesPerSecond) + first_frame;
-  std::vector<Segment> segments;
-  segments.reserve(result.segmentation.pieces.size());
-  for (const auto& [tokens, start_frame, end_frame] : result.segmentation.pieces) {
-    segments.push_back({.text = whisper_.text_of(tokens),
-                        .start = seconds_of(seek + start_frame),
-                        .end = seconds_of(seek + end_frame),
-                        .tokens = tokens,
-                        .seek = seek,
-                        .temperature = result.temperature,
-                        .avg_logprob = result.avg_logprob,
-                        .compression_ratio = result.compression_ratio,
-                        .no_speech_prob = result.no_speech_prob});
-  }
-
   std::vector<Segment>& kept = transcript_.segments;
-  if (!result.timing.boundaries.empty()) {
-    const std::string_view written = options_.translate ? "en" : languages()[result.language].code;
-    add_words(whisper_, result.timing, {written, seconds_of(seek), last_end_}, segments);
-  }
   const std::size_t before = kept.size();
-  for (Segment& segment : segments) {
+  for (Segment& segment : result.segments) {
     if (segment.start == segment.end || trim(segment.text).empty()) continue;
     trim_to_speech(segment, speech, options_.offset);
-    keep_in_order(segment, last_end_, seconds_of(seek + frames));
+    keep_in_order(segment, last_end_, seconds_of(seek_of(audio.end)));
     last_end_ = segment.end;
     if (options_.on_segment) options_.on_segment(segment);
     kept.push_back(std::move(segment));
@@ -86,7 +69,6 @@ Transcript TranscriptBuilder::finish(double duration) && {
   std::string text;
   for (const Segment& segment : transcript_.segments) text += segment.text;
   transcript_.text = trim(text);
-  if (language_) transcript_.language = languages()[*language_].code;
   transcript_.duration = duration;
   return std::move(transcript_);
 }

@@ -4,31 +4,32 @@
 #include <span>
 
 #include "hearth/transcribe_options.h"
+#include "speech/chunk_result.h"
 #include "speech/chunker.h"
-#include "speech/whisper.h"
-#include "speech/window_job.h"
 
 namespace hearth::speech {
 
-/// Turns the results of a recording's windows, in order, into its transcript.
+/// Turns the results of a recording's chunks, in order, into its transcript. Frames count from the options' offset.
 class TranscriptBuilder {
  public:
-  TranscriptBuilder(const Whisper& whisper, const TranscribeOptions& options, std::optional<int> language);
+  /// `language` is a code, or empty to take the first that a result has.
+  TranscriptBuilder(const TranscribeOptions& options, std::string_view language);
 
-  /// Known from the start, or from the first window.
-  std::optional<int> language() const { return language_; }
-  /// The window holds `frames` of audio from `first_frame` on, counted from the offset. Returns the segments it adds,
-  /// which are trimmed to the `speech` in them where that is known.
-  std::span<const Segment> add(const WindowResult& result, std::int64_t first_frame, int frames,
-                               std::span<const FrameRange> speech = {});
+  /// Empty until it is known.
+  const std::string& language() const { return transcript_.language; }
+  /// The time at which the last segment ends.
+  double end() const { return last_end_; }
+  /// The same frame, counted from the start of the recording.
+  std::int64_t seek_of(std::int64_t frame) const;
+
+  /// Returns the segments that it keeps, which are trimmed to the `speech` in them where that is known.
+  std::span<const Segment> add(ChunkResult result, FrameRange audio, std::span<const FrameRange> speech = {});
   /// Lets go of the segments so far, for a stream with no end.
   void forget_segments() { transcript_.segments.clear(); }
   Transcript finish(double duration) &&;
 
  private:
-  const Whisper& whisper_;
   const TranscribeOptions& options_;
-  std::optional<int> language_;
   Transcript transcript_;
   double last_end_ = options_.offset;
 };

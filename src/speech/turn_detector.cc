@@ -19,7 +19,7 @@ bool TurnDetector::is_speech(float probability, std::span<const float> step) con
   const float rms = std::sqrt(std::inner_product(step.begin(), step.end(), step.begin(), 0.F) / kVoiceStep);
   // It takes less to carry a turn on than to start one.
   const float share = in_turn_ ? 0.7F : 1;
-  return probability >= share * rules_.least_probability && rms >= share * rules_.least_rms;
+  return probability >= share * rules_.min_probability && rms >= share * rules_.min_rms;
 }
 
 std::vector<TurnPiece> TurnDetector::push(std::span<const float> samples) {

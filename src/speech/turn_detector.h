@@ -11,8 +11,8 @@ namespace hearth::speech {
 
 struct TurnRules {
   /// A step is speech if it reaches both.
-  float least_probability = 0.5F;
-  float least_rms = 0;
+  float min_probability = 0.5F;
+  float min_rms = 0;
   /// Audio kept before a turn's speech, and the silence that ends it.
   int prefix_ms = 300;
   int silence_ms = 500;

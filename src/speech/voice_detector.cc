@@ -6,9 +6,6 @@
 namespace hearth::speech {
 namespace {
 
-/// Fills one product's rows in the later layers, and keeps all activations in the L2 cache.
-constexpr std::size_t kStepsPerRun = 48;
-
 // The model misses speech that peaks far below full scale, so such audio is raised to this level, by 40 dB at most.
 // The level follows a peak at once, and halves in about 2 s.
 constexpr float kWantedLevel = 0.1F;
@@ -27,7 +24,7 @@ std::vector<float> VoiceDetector::push(std::span<const float> samples) {
     step_[kOverlap + filled_] = std::isnan(sample) ? 0 : std::clamp(sample, -1.F, 1.F);
     if (++filled_ < kVoiceStep) continue;
     frame_step();
-    if (steps_.size() == kStepsPerRun) judge_steps(probabilities);
+    if (steps_.size() == kVoiceStepsPerRun) judge_steps(probabilities);
   }
   if (!steps_.empty()) judge_steps(probabilities);
   return probabilities;

@@ -12,6 +12,8 @@ namespace hearth::speech {
 
 /// Samples that one judgement covers: 32 ms.
 constexpr int kVoiceStep = 512;
+/// This many steps fill the rows of one matmul in the later layers, and keep all activations in the L2 cache.
+constexpr std::size_t kVoiceStepsPerRun = 48;
 
 /// Gives the probability of speech for each step of a stream. It does not depend on how the stream is divided.
 class VoiceDetector {

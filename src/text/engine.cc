@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/right_of_way.h"
 #include "hearth/error.h"
 #include "text/job.h"
 #include "text/request_check.h"
@@ -20,7 +19,7 @@ Engine::Engine(Model model, Budget budget)
       context_(model_.program->create_context()),
       runner_(model_.program->create_runner(0)),
       thread_([this](const std::stop_token& stop) { serve(stop); }) {
-  if (model_.vision) image_encoder_.emplace(*model_.vision, model_.program->create_runner(1), turns_);
+  if (model_.vision) image_encoder_.emplace(*model_.vision, model_.program->create_runner(1), *model_.arbiter);
 }
 
 Engine::~Engine() = default;
@@ -39,35 +38,41 @@ Reply Engine::generate(const Request& request) {
 }
 
 void Engine::serve(const std::stop_token& stop) {
-  BulkWork bulk;
-  while (gather_jobs(stop)) {
-    const std::scoped_lock turn(turns_);
-    const std::span<const Chunk> chunks = scheduler_.plan();
-    const auto checkpoint = [&] {
-      if (std::ranges::all_of(chunks, &Job::is_over, job_of)) throw Cancelled();
-      // A voice command must not wait for a prompt.
-      bulk.give_way();
-    };
-    try {
-      step(chunks, std::cref(checkpoint));
-    } catch (const std::exception&) {
-      for (const Chunk& chunk : chunks) job_of(chunk).fail(std::current_exception());
+  while (wait_for_jobs(stop)) {
+    Arbiter::Turn turn(*model_.arbiter, WorkClass::interactive);
+    while (!stop.stop_requested() && gather_jobs()) {
+      const std::span<const Chunk> chunks = scheduler_.plan();
+      const auto checkpoint = [&] {
+        turn.checkpoint();
+        if (std::ranges::all_of(chunks, &Job::is_over, job_of)) throw Cancelled();
+      };
+      try {
+        step(chunks, std::cref(checkpoint));
+      } catch (const std::exception&) {
+        for (const Chunk& chunk : chunks) job_of(chunk).fail(std::current_exception());
+      }
     }
   }
 }
 
-/// Waits until there is work. False when the engine is to stop.
-bool Engine::gather_jobs(const std::stop_token& stop) {
+/// False when the engine is to stop.
+bool Engine::wait_for_jobs(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  arrived_.wait(lock, stop, [this] { return !new_jobs_.empty(); });
+  return !stop.stop_requested();
+}
+
+/// Drops the jobs that are over, and takes in the new ones. False if none are left.
+bool Engine::gather_jobs() {
   jobs_.remove_if([this](const std::shared_ptr<Job>& job) {
     const bool over = job->is_over();
     if (over) scheduler_.remove(*job);
     return over;
   });
-  std::unique_lock lock(mutex_);
-  arrived_.wait(lock, stop, [this] { return !jobs_.empty() || !new_jobs_.empty(); });
+  const std::scoped_lock lock(mutex_);
   for (const auto& job : new_jobs_) scheduler_.add(*job);
   jobs_.splice(jobs_.end(), new_jobs_);
-  return !stop.stop_requested();
+  return !jobs_.empty();
 }
 
 void Engine::add_chunk(const Chunk& chunk) {

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <thread>
 
+#include "base/arbiter.h"
 #include "formats/language/checkpoint.h"
 #include "graph/program.h"
 #include "hearth/generate_options.h"
@@ -23,6 +24,8 @@ struct Model {
   /// Its first graph has paged attention, and its second is the vision tower if there is one.
   std::unique_ptr<graph::Program> program;
   std::optional<formats::VisionConfig> vision;
+  /// That of the program's device.
+  Arbiter* arbiter = &cpu_arbiter();
 };
 
 struct Request {
@@ -53,12 +56,12 @@ class Engine {
 
  private:
   void serve(const std::stop_token& stop);
-  bool gather_jobs(const std::stop_token& stop);
+  bool wait_for_jobs(const std::stop_token& stop);
+  bool gather_jobs();
   void add_chunk(const Chunk& chunk);
   void step(std::span<const Chunk> chunks, const std::function<void()>& checkpoint);
 
   Model model_;
-  Turns turns_;
   std::optional<ImageEncoder> image_encoder_;
   std::mutex mutex_;
   std::condition_variable_any arrived_;

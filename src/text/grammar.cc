@@ -8,8 +8,8 @@
 namespace hearth::text {
 namespace {
 
-constexpr std::size_t kMostSymbols = 200'000;
-constexpr std::size_t kMostStacks = 10'000;
+constexpr std::size_t kMaxSymbols = 200'000;
+constexpr std::size_t kMaxStacks = 10'000;
 constexpr int kDeepestStart = 2000;
 
 }  // namespace
@@ -17,8 +17,7 @@ constexpr int kDeepestStart = 2000;
 Grammar::Symbol Grammar::declare() { return bytes({}); }
 
 Grammar::Symbol Grammar::bytes(const ByteSet& set) {
-  if (symbols_.size() == kMostSymbols)
-    fail<OptionError>("the schema is too large: it needs over {} rules", kMostSymbols);
+  if (symbols_.size() == kMaxSymbols) fail<OptionError>("the schema is too large: it needs over {} rules", kMaxSymbols);
   symbols_.push_back({set});
   return static_cast<Symbol>(symbols_.size()) - 1;
 }
@@ -51,11 +50,11 @@ Grammar::Symbol Grammar::choice(const std::vector<Symbols>& alternatives) {
   return rule;
 }
 
-Grammar::Symbol Grammar::repeat(Symbol symbol, int least, int most) {
+Grammar::Symbol Grammar::repeat(Symbol symbol, int min, int max) {
   Symbol tail = sequence({});
-  if (most < 0) add_alternative(tail, {symbol, tail});
-  for (int count = least; count < most; ++count) tail = optional({symbol, tail});
-  for (int count = 0; count < least; ++count) tail = sequence({symbol, tail});
+  if (max < 0) add_alternative(tail, {symbol, tail});
+  for (int count = min; count < max; ++count) tail = optional({symbol, tail});
+  for (int count = 0; count < min; ++count) tail = sequence({symbol, tail});
   return tail;
 }
 
@@ -96,8 +95,8 @@ GrammarState::Stacks GrammarState::expanded(Stacks open) const {
     open.pop_back();
     while (!stack.empty() && places[stack.back()] == Grammar::kEnd) stack.pop_back();
     if (!seen.insert(stack).second) continue;
-    if (seen.size() > kMostStacks)
-      fail<OptionError>("the schema is too ambiguous: over {} ways are open at once", kMostStacks);
+    if (seen.size() > kMaxStacks)
+      fail<OptionError>("the schema is too ambiguous: over {} ways are open at once", kMaxStacks);
     if (stack.empty() || grammar_->symbols_[places[stack.back()]].bytes.any()) {
       result.push_back(std::move(stack));
       continue;

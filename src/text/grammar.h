@@ -26,8 +26,8 @@ class Grammar {
   Symbol choice(const std::vector<Symbols>& alternatives);
   Symbol sequence(const Symbols& symbols) { return choice({symbols}); }
   Symbol optional(const Symbols& symbols) { return choice({symbols, {}}); }
-  /// A negative `most` is no limit.
-  Symbol repeat(Symbol symbol, int least, int most);
+  /// A negative `max` is no limit.
+  Symbol repeat(Symbol symbol, int min, int max);
 
   /// An OptionError if a rule can start with itself.
   void set_root(Symbol root);

@@ -1,20 +1,12 @@
 #include "text/image_encoder.h"
 
 #include <algorithm>
+#include <optional>
 
-#include "base/right_of_way.h"
 #include "hearth/error.h"
 #include "media/image/image_file.h"
 
 namespace hearth::text {
-namespace {
-
-using Clock = std::chrono::steady_clock;
-
-/// The longest that a running reply waits for its next token.
-constexpr std::chrono::milliseconds kTowerTurn(100);
-
-}  // namespace
 
 std::vector<View> ImageEncoder::views_of(const Image& image, const ImageLayout& layout) {
   const PageKey file = next_page_key({}, {}, image.bytes);
@@ -33,7 +25,7 @@ std::vector<View> ImageEncoder::views_of(const Image& image, const ImageLayout& 
 
 Embeddings ImageEncoder::encode(const View& view, const std::function<bool()>& should_cancel) {
   if (view.embeddings) return view.embeddings;
-  const std::scoped_lock lock(encoding_);
+  const Arbiter::Turn runner_turn(runner_queue_, WorkClass::interactive);
   if (Embeddings found = recall(view.digest)) return found;
   Embeddings embeddings = run_tower(view.pixels, should_cancel);
   remember(view.digest, embeddings);
@@ -43,14 +35,14 @@ Embeddings ImageEncoder::encode(const View& view, const std::function<bool()>& s
 Embeddings ImageEncoder::run_tower(const media::Pixels& pixels, const std::function<bool()>& should_cancel) {
   const std::vector<float> features = patch_features(config_, pixels);
   const graph::Sequence patches{.rows = config_.patches_per_side() * config_.patches_per_side()};
-  std::unique_lock turn(turns_);
-  const auto checkpoint = [&, bulk = BulkWork(), start = Clock::now()]() mutable {
-    bulk.give_way();
-    if (Clock::now() < start + kTowerTurn) return;
-    turn.unlock();
-    if (should_cancel && should_cancel()) throw Cancelled();
-    turn.lock();
-    start = Clock::now();
+  std::optional<Arbiter::Turn> turn(std::in_place, arbiter_, WorkClass::interactive);
+  const auto checkpoint = [&, last_poll = Arbiter::Clock::now()]() mutable {
+    if (!should_cancel || Arbiter::Clock::now() < last_poll + Arbiter::kTimeSlice) return turn->checkpoint();
+    // The caller's callback may block, so it must not hold the device.
+    turn.reset();
+    if (should_cancel()) throw Cancelled();
+    turn.emplace(arbiter_, WorkClass::interactive);
+    last_poll = Arbiter::Clock::now();
   };
   const graph::Output rows =
       runner_->run({.sequences = {&patches, 1}, .features = features, .checkpoint = checkpoint})[0];

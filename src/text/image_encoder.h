@@ -3,10 +3,10 @@
 #include <list>
 #include <mutex>
 
+#include "base/arbiter.h"
 #include "graph/program.h"
 #include "text/image_layout.h"
 #include "text/sequence.h"
-#include "text/turns.h"
 
 namespace hearth::text {
 
@@ -23,9 +23,9 @@ class ImageEncoder {
  public:
   static constexpr std::size_t kRememberedBytes = 64 << 20;
 
-  /// `turns` is held while the tower runs, and passed on often.
-  ImageEncoder(const formats::VisionConfig& config, std::unique_ptr<graph::Runner> runner, Turns& turns)
-      : config_(config), runner_(std::move(runner)), turns_(turns) {}
+  /// `arbiter` is that of the runner's device.
+  ImageEncoder(const formats::VisionConfig& config, std::unique_ptr<graph::Runner> runner, Arbiter& arbiter)
+      : config_(config), runner_(std::move(runner)), arbiter_(arbiter) {}
 
   /// Decodes the file, unless all its views are remembered.
   std::vector<View> views_of(const Image& image, const ImageLayout& layout);
@@ -38,10 +38,11 @@ class ImageEncoder {
 
   const formats::VisionConfig& config_;
   std::unique_ptr<graph::Runner> runner_;
-  Turns& turns_;
-  // Each takes much memory, so one caller does it at a time.
+  Arbiter& arbiter_;
+  /// Decoding an image takes much memory, so one caller does it at a time.
   std::mutex decoding_;
-  Turns encoding_;
+  /// Guards the runner. Unlike a mutex it serves callers in order, so one with many views lets the others in between.
+  Arbiter runner_queue_;
 
   std::mutex remembering_;
   /// The latest used first.

@@ -28,9 +28,9 @@ ImageLayout::ImageLayout(const formats::VisionConfig& config, media::ImageSize s
 void ImageLayout::plan_pan_and_scan() {
   const auto [shorter, longer] = std::minmax(scaled_.width, scaled_.height);
   const double ratio = static_cast<double>(longer) / shorter;
-  const int wanted = std::min(static_cast<int>(std::lround(ratio)), longer / config_.least_crop_size);
-  const int crops = std::min(std::max(wanted, 2), config_.most_crops);
-  if (ratio < config_.least_crop_ratio || std::min(ceil_div(longer, crops), shorter) < config_.least_crop_size) return;
+  const int wanted = std::min(static_cast<int>(std::lround(ratio)), longer / config_.min_crop_size);
+  const int crops = std::min(std::max(wanted, 2), config_.max_crops);
+  if (ratio < config_.min_crop_ratio || std::min(ceil_div(longer, crops), shorter) < config_.min_crop_size) return;
   columns_ = scaled_.width == longer ? crops : 1;
   rows_ = crops / columns_;
 }

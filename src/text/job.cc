@@ -10,9 +10,9 @@ namespace {
 constexpr int kDenseTail = 100;
 constexpr std::chrono::milliseconds kCancelPoll(20);
 
-int most_tokens_of(const Request& request, int context_length) {
-  const int most = request.options.max_tokens;
-  return most > 0 ? std::min<std::ptrdiff_t>(context_length, std::ssize(request.prompt) + most) : context_length;
+int max_tokens_of(const Request& request, int context_length) {
+  const int max = request.options.max_tokens;
+  return max > 0 ? std::min<std::ptrdiff_t>(context_length, std::ssize(request.prompt) + max) : context_length;
 }
 
 }  // namespace
@@ -21,7 +21,7 @@ Job::Job(const Request& request, const Model& model)
     : Sequence{request.prompt, request.images},
       tokenizer_(*model.conventions.tokenizer),
       prompt_size_(static_cast<int>(tokens.size())),
-      most_tokens_(most_tokens_of(request, model.context_length)),
+      max_tokens_(max_tokens_of(request, model.context_length)),
       logprobs_(request.options.logprobs),
       sampler_(request.options, model.conventions, request.grammar) {
   if (request.first_scored > 0) first_scored = request.first_scored - 1;
@@ -42,7 +42,7 @@ void Job::take_logits(int position, std::span<const float> logits) {
   } else {
     first_scored = std::numeric_limits<int>::max();
     tokens.push_back(sampler_.choose(logits, tokens));
-    if (std::ssize(tokens) == most_tokens_) event.finish = FinishReason::length;
+    if (std::ssize(tokens) == max_tokens_) event.finish = FinishReason::length;
     if (sampler_.is_end(tokens.back())) event.finish = FinishReason::stop;
   }
   event.choice.token = tokens[position + 1];

@@ -48,7 +48,7 @@ class Job : public Sequence {
 
   const formats::TextTokenizer& tokenizer_;
   const int prompt_size_;
-  const int most_tokens_;
+  const int max_tokens_;
   const std::optional<int> logprobs_;
   const Clock::time_point start_ = Clock::now();
   Sampler sampler_;

@@ -34,12 +34,12 @@ Symbol digits_between(Grammar& grammar, const std::string& low, const std::strin
   return grammar.choice(alternatives);
 }
 
-/// Adds `before`, a whole number from `least` to `most` that is not negative, and `after`.
-void add_naturals(Grammar& grammar, std::vector<Grammar::Symbols>& alternatives, Symbol before, double least,
-                  double most, Symbol after) {
-  if (std::max(least, 0.0) > most) return;
-  const std::string low = std::to_string(std::llround(std::max(least, 0.0)));
-  const std::string high = std::to_string(std::llround(most));
+/// Adds `before`, a whole number from `min` to `max` that is not negative, and `after`.
+void add_naturals(Grammar& grammar, std::vector<Grammar::Symbols>& alternatives, Symbol before, double min, double max,
+                  Symbol after) {
+  if (std::max(min, 0.0) > max) return;
+  const std::string low = std::to_string(std::llround(std::max(min, 0.0)));
+  const std::string high = std::to_string(std::llround(max));
   std::vector<Grammar::Symbols> lengths;
   for (std::size_t size = low.size(); size <= high.size(); ++size) {
     lengths.push_back({digits_between(grammar, size == low.size() ? low : '1' + std::string(size - 1, '0'),
@@ -51,10 +51,10 @@ void add_naturals(Grammar& grammar, std::vector<Grammar::Symbols>& alternatives,
 }  // namespace
 
 Symbol add_json_number(Grammar& grammar, const NumberRange& range, bool whole) {
-  const double low = std::ceil(std::max(range.least.value_or(-kLargestExact), -kLargestExact));
-  const double high = std::floor(std::min(range.most.value_or(kLargestExact), kLargestExact));
-  const double lowest = low + (range.excludes_least && low == range.least ? 1 : 0);
-  const double highest = high - (range.excludes_most && high == range.most ? 1 : 0);
+  const double low = std::ceil(std::max(range.min.value_or(-kLargestExact), -kLargestExact));
+  const double high = std::floor(std::min(range.max.value_or(kLargestExact), kLargestExact));
+  const double lowest = low + (range.excludes_min && low == range.min ? 1 : 0);
+  const double highest = high - (range.excludes_max && high == range.max ? 1 : 0);
   const Symbol nothing = grammar.sequence({});
   const Symbol minus = grammar.literal("-");
   const Symbol digit = grammar.range('0', '9');
@@ -71,10 +71,10 @@ Symbol add_json_number(Grammar& grammar, const NumberRange& range, bool whole) {
     add_naturals(grammar, alternatives, minus, -high, -low - 1, fraction);
   }
   if (alternatives.empty())
-    fail<OptionError>("the schema's range from {} to {} is too narrow to enforce", range.least.value_or(-INFINITY),
-                      range.most.value_or(INFINITY));
+    fail<OptionError>("the schema's range from {} to {} is too narrow to enforce", range.min.value_or(-INFINITY),
+                      range.max.value_or(INFINITY));
   const Symbol number = grammar.choice(alternatives);
-  if (whole || range.least || range.most) return number;
+  if (whole || range.min || range.max) return number;
   return grammar.sequence({number, grammar.optional({grammar.one_of("eE"), grammar.optional({grammar.one_of("+-")}),
                                                      grammar.repeat(digit, 1, 2)})});
 }

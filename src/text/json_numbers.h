@@ -7,10 +7,10 @@
 namespace hearth::text {
 
 struct NumberRange {
-  std::optional<double> least;
-  std::optional<double> most;
-  bool excludes_least = false;
-  bool excludes_most = false;
+  std::optional<double> min;
+  std::optional<double> max;
+  bool excludes_min = false;
+  bool excludes_max = false;
 };
 
 /// JSON numbers of up to 15 digits before the point. With a bound, they have no exponent and lie between whole numbers

@@ -31,29 +31,28 @@ Symbol add_character(Grammar& grammar) {
 }
 
 /// The least and the most, which is -1 for no limit.
-std::pair<int, int> counts_of(const Json& schema, const char* least_key, const char* most_key) {
+std::pair<int, int> counts_of(const Json& schema, const char* min_key, const char* max_key) {
   // A limit of more than this is kept by stopping short of it.
-  constexpr double kMostCounted = 10'000;
-  const double least = schema.value(least_key, 0.0);
-  const double most = schema.value(most_key, -1.0);
-  if (least < 0 || least > kMostCounted || (schema.contains(most_key) && most < least)) {
-    fail<OptionError>("the schema's '{}' must be from 0 to {}, and at most its '{}'", least_key, kMostCounted,
-                      most_key);
+  constexpr double kMaxCounted = 10'000;
+  const double min = schema.value(min_key, 0.0);
+  const double max = schema.value(max_key, -1.0);
+  if (min < 0 || min > kMaxCounted || (schema.contains(max_key) && max < min)) {
+    fail<OptionError>("the schema's '{}' must be from 0 to {}, and at most its '{}'", min_key, kMaxCounted, max_key);
   }
-  return {least, std::min(most, kMostCounted)};
+  return {min, std::min(max, kMaxCounted)};
 }
 
 NumberRange range_of(const Json& schema) {
   NumberRange range;
-  if (schema.contains("minimum")) range.least = schema["minimum"].get<double>();
-  if (schema.contains("maximum")) range.most = schema["maximum"].get<double>();
-  if (const double bound = schema.value("exclusiveMinimum", NAN); bound >= range.least.value_or(-INFINITY)) {
-    range.least = bound;
-    range.excludes_least = true;
+  if (schema.contains("minimum")) range.min = schema["minimum"].get<double>();
+  if (schema.contains("maximum")) range.max = schema["maximum"].get<double>();
+  if (const double bound = schema.value("exclusiveMinimum", NAN); bound >= range.min.value_or(-INFINITY)) {
+    range.min = bound;
+    range.excludes_min = true;
   }
-  if (const double bound = schema.value("exclusiveMaximum", NAN); bound <= range.most.value_or(INFINITY)) {
-    range.most = bound;
-    range.excludes_most = true;
+  if (const double bound = schema.value("exclusiveMaximum", NAN); bound <= range.max.value_or(INFINITY)) {
+    range.max = bound;
+    range.excludes_max = true;
   }
   return range;
 }
@@ -162,28 +161,27 @@ Symbol JsonRules::of_type(const std::string& type, const Json& schema) {
   if (type != "string")
     return unenforced_ == Unenforced::ignore ? any_
                                              : throw OptionError("the schema has the unknown type '" + type + "'");
-  const auto [least, most] = counts_of(schema, "minLength", "maxLength");
-  return string(least, most);
+  const auto [min, max] = counts_of(schema, "minLength", "maxLength");
+  return string(min, max);
 }
 
-Symbol JsonRules::string(int least, int most) {
+Symbol JsonRules::string(int min, int max) {
   const Symbol quote = grammar_.literal("\"");
-  return grammar_.sequence({quote, grammar_.repeat(character_, least, most), quote});
+  return grammar_.sequence({quote, grammar_.repeat(character_, min, max), quote});
 }
 
-Symbol JsonRules::enclosed(const char* open, Symbol item, int least, int most, const char* close) {
+Symbol JsonRules::enclosed(const char* open, Symbol item, int min, int max, const char* close) {
   Alternatives inside;
-  if (least == 0) inside.emplace_back();
-  if (most != 0)
-    inside.push_back(
-        {item, grammar_.repeat(grammar_.sequence({comma_, item}), std::max(0, least - 1), most - 1), space_});
+  if (min == 0) inside.emplace_back();
+  if (max != 0)
+    inside.push_back({item, grammar_.repeat(grammar_.sequence({comma_, item}), std::max(0, min - 1), max - 1), space_});
   return grammar_.sequence({grammar_.literal(open), space_, grammar_.choice(inside), grammar_.literal(close)});
 }
 
 Symbol JsonRules::array(const Json& schema) {
   const Json items = schema.value("prefixItems", schema.value("items", Json(true)));
-  const auto [least, most] = counts_of(schema, "minItems", "maxItems");
-  if (!items.is_array()) return enclosed("[", value(items), least, most, "]");
+  const auto [min, max] = counts_of(schema, "minItems", "maxItems");
+  if (!items.is_array()) return enclosed("[", value(items), min, max, "]");
   Grammar::Symbols all;
   for (const Json& item : items) {
     if (!all.empty()) all.push_back(comma_);

@@ -29,11 +29,11 @@ class JsonRules {
   Symbol value(const Json& schema);
   Symbol reference(const std::string& pointer);
   Symbol of_type(const std::string& type, const Json& schema);
-  Symbol string(int least, int most);
+  Symbol string(int min, int max);
   Symbol array(const Json& schema);
   Symbol object(const Json& schema);
   Symbol listed(const Json& schema);
-  Symbol enclosed(const char* open, Symbol item, int least, int most, const char* close);
+  Symbol enclosed(const char* open, Symbol item, int min, int max, const char* close);
   void check_keywords(const Json& schema) const;
 
   Grammar& grammar_;

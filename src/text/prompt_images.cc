@@ -11,7 +11,7 @@ PromptImages::PromptImages(Engine& engine, const std::vector<Message>& messages)
   for (const Message& message : messages) {
     for (Image image : message.images) {
       if (!engine.model().vision) fail<OptionError>("a message holds an image, and the model takes only text");
-      if (images_.size() == kMostImages) fail<OptionError>("a conversation may hold at most {} images", kMostImages);
+      if (images_.size() == kMaxImages) fail<OptionError>("a conversation may hold at most {} images", kMaxImages);
       if (image.name.empty()) image.name = std::format("image {}", images_.size() + 1);
       const ImageLayout layout(*engine.model().vision, media::image_size(image.bytes, image.name), image.detail);
       images_.emplace_back(std::move(image), layout);

@@ -8,7 +8,7 @@ namespace hearth::text {
 /// refused is refused soon.
 class PromptImages {
  public:
-  static constexpr int kMostImages = 64;
+  static constexpr int kMaxImages = 64;
 
   /// Reads the files' headers.
   PromptImages(Engine& engine, const std::vector<Message>& messages);

@@ -11,7 +11,7 @@ namespace {
 using graph::kPageSize;
 
 /// Each position's logits take 0.2 to 1 MB.
-constexpr int kMostScoredRows = kPageSize;
+constexpr int kMaxScoredRows = kPageSize;
 
 int pages_needed(const Sequence& sequence) { return ceil_div(static_cast<int>(sequence.tokens.size()), kPageSize); }
 
@@ -62,7 +62,7 @@ std::span<const Chunk> Scheduler::plan() {
     if (!sequence->pages.empty() && std::ssize(sequence->pages) < pages_needed(*sequence)) grow(*sequence);
   }
   for (Sequence* sequence :
-       std::span(sequences_).first(std::min<std::size_t>(sequences_.size(), budget_.most_sequences))) {
+       std::span(sequences_).first(std::min<std::size_t>(sequences_.size(), budget_.max_sequences))) {
     if (sequence->pages.empty() && !admit(*sequence)) break;
     sequence->remaining() == 1 ? chunks_.push_back({sequence, 1}) : prompts_.push_back(sequence);
   }
@@ -77,7 +77,7 @@ void Scheduler::plan_prompts() {
   for (Sequence* sequence : prompts_) {
     const int start = sequence->computed;
     const int size = start + sequence->remaining();
-    int end = std::min(start + budget, std::max(start, std::min(sequence->first_scored, size)) + kMostScoredRows);
+    int end = std::min(start + budget, std::max(start, std::min(sequence->first_scored, size)) + kMaxScoredRows);
     if (end < size) end -= end % sequence->chunk_unit(end);
     if (const ImageSpan* image = sequence->image_across(end)) end = image->first;
     if (end <= start && sequence != prompts_.front()) return;

@@ -13,7 +13,7 @@ struct Chunk {
 };
 
 struct Budget {
-  int most_sequences = 32;
+  int max_sequences = 32;
   /// Prompt tokens in a step: when no reply is being written, and when one would have to wait for them.
   int alone = 512;
   int beside_replies = 128;

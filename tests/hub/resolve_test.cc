@@ -24,6 +24,12 @@ TEST(ModelName, ShortNamesInAnyCaseAndInLemonadesForm) {
   EXPECT_EQ(display_name(require_model_id("turbo")), "large-v3-turbo");
 }
 
+TEST(ModelName, ShortNamesCarryTheirTypeAndOtherNamesAreNotGuessedAt) {
+  EXPECT_EQ(listed_type(require_model_id("distil-large-v3"))->kind, formats::ModelKind::speech);
+  EXPECT_EQ(listed_type(require_model_id("google/gemma-3-1b-it"))->decoder, "gemma3");
+  EXPECT_EQ(listed_type(require_model_id("someone/whisper-of-llamas")), nullptr);
+}
+
 TEST(ModelName, IdsKeepTheirCase) {
   EXPECT_EQ(require_model_id("Org/Repo.v2:sub/File.bin"), (ModelId{"Org/Repo.v2", "sub/File.bin"}));
 }

@@ -83,7 +83,7 @@ def test_update_fetches_only_what_changed(hearth, hub, files):
 def test_other_kind_of_model_is_refused_before_its_weights(hearth, hub, files):
     files["config.json"] = b'{"model_type": "bert"}'
     result = hearth("pull", "tiny")
-    assert result.returncode == 1 and "not a Whisper" in result.stderr and "bert" in result.stderr
+    assert result.returncode == 1 and "not a model that Hearth runs" in result.stderr and "bert" in result.stderr
     assert len(hub.downloads()) == 1
 
 

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "speech/whisper.h"
+#include "speech/frames.h"
 
 namespace hearth::speech {
 namespace {
@@ -50,7 +50,7 @@ TEST(Chunker, ChunksFitAWindowNeverOverlapAndMissNoSpeech) {
     std::int64_t last_end = 0;
     for (const Chunk& chunk : chunks) {
       RC_ASSERT(chunk.audio.start >= last_end && chunk.audio.start <= chunk.speech.front().start);
-      RC_ASSERT(chunk.audio.end >= chunk.speech.back().end && chunk.audio.end - chunk.audio.start <= kWindowFrames);
+      RC_ASSERT(chunk.audio.end >= chunk.speech.back().end && chunk.audio.end - chunk.audio.start <= kMaxChunkFrames);
       last_end = chunk.audio.end;
     }
     std::int64_t step = 0;

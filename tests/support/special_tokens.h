@@ -1,6 +1,6 @@
 #pragma once
 
-#include "speech/special_tokens.h"
+#include "speech/whisper/special_tokens.h"
 
 namespace hearth::speech {
 

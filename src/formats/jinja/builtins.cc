@@ -52,7 +52,7 @@ Value mapped(const Value& value, const Arguments& arguments) {
     const Value result = arguments.positional.empty()
                              ? attribute_of(item, arguments.get(0, "attribute"))
                              : apply_filter(item, arguments.positional[0].string(), after(arguments, 1));
-    results.push_back(result.is<Undefined>() ? arguments.get(kMostItems, "default", result) : result);
+    results.push_back(result.is<Undefined>() ? arguments.get(kMaxItems, "default", result) : result);
   }
   return results;
 }

@@ -227,8 +227,8 @@ class ExpressionParser {
 
 }  // namespace
 
-Nesting::Nesting(int& depth, int most) : depth_(depth) {
-  if (depth >= most) fail("it nests over {} deep", most);
+Nesting::Nesting(int& depth, int max) : depth_(depth) {
+  if (depth >= max) fail("it nests over {} deep", max);
   ++depth;
 }
 

@@ -10,7 +10,7 @@ namespace hearth::formats::jinja {
 /// One level of nesting, for as long as it lives. Too many are an Error.
 class Nesting {
  public:
-  Nesting(int& depth, int most);
+  Nesting(int& depth, int max);
   Nesting(const Nesting&) = delete;
   ~Nesting() { --depth_; }
 

@@ -14,8 +14,8 @@ namespace {
 using Kind = Token::Kind;
 
 constexpr std::string_view kSpaces = " \t\n\v\f";
-constexpr std::size_t kMostBytes = 1 << 20;
-constexpr int kMostTokensInTag = 2000;
+constexpr std::size_t kMaxBytes = 1 << 20;
+constexpr int kMaxTokensInTag = 2000;
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
@@ -72,7 +72,7 @@ class Lexer {
   char read_tag(char kind) {
     const std::string_view closing = kind == '{' ? "}}" : "%}";
     add(Kind::symbol, kind == '{' ? "{{" : "{%");
-    for (int count = 0, braces = 0; count < kMostTokensInTag; ++count) {
+    for (int count = 0, braces = 0; count < kMaxTokensInTag; ++count) {
       take(rest_.find_first_not_of(kSpaces));
       if (rest_.empty()) fail("line {}: a tag is not closed", line_);
       const bool has_sign = peek() == '-' || peek() == '+';
@@ -83,7 +83,7 @@ class Lexer {
       braces += static_cast<int>(peek() == '{') - static_cast<int>(peek() == '}');
       read_token();
     }
-    fail("line {}: a tag has over {} tokens", line_, kMostTokensInTag);
+    fail("line {}: a tag has over {} tokens", line_, kMaxTokensInTag);
   }
 
   void read_token() {
@@ -134,7 +134,7 @@ class Lexer {
 }  // namespace
 
 Tokens::Tokens(std::string_view source) {
-  if (source.size() > kMostBytes) fail("it has over {} bytes", kMostBytes);
+  if (source.size() > kMaxBytes) fail("it has over {} bytes", kMaxBytes);
   std::string text = replaced(replaced(std::string(source), "\r\n", "\n"), "\r", "\n");
   if (text.ends_with('\n')) text.pop_back();
   Lexer(text, tokens_).run();

@@ -79,8 +79,8 @@ Value get_slice(const Value& object, const Value& start, const Value& stop, cons
   if (stride == 0) fail("a slice has a step of 0");
   const Integer lowest = stride > 0 ? 0 : -1;
   const Integer highest = size + lowest;
-  const auto bound = [&](const Value& given, Integer usual) {
-    if (given.is<std::nullptr_t>()) return usual;
+  const auto bound = [&](const Value& given, Integer fallback) {
+    if (given.is<std::nullptr_t>()) return fallback;
     return std::clamp(given.integer() + (given.integer() < 0 ? size : 0), lowest, highest);
   };
   List part;

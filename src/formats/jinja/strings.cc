@@ -46,14 +46,14 @@ std::string recased(std::string_view text, std::string_view how) {
   return result;
 }
 
-/// A negative `most` is no limit.
-List split(std::string_view text, const std::string& separator, Integer most) {
+/// A negative `max` is no limit.
+List split(std::string_view text, const std::string& separator, Integer max) {
   if (separator.empty()) fail("it splits at an empty separator");
   List parts;
-  for (std::size_t at = 0; std::ssize(parts) != most && (at = text.find(separator)) != std::string_view::npos;) {
+  for (std::size_t at = 0; std::ssize(parts) != max && (at = text.find(separator)) != std::string_view::npos;) {
     parts.emplace_back(std::string(text.substr(0, at)));
     text.remove_prefix(at + separator.size());
-    if (parts.size() > kMostItems) fail("it makes a list of over {} items", kMostItems);
+    if (parts.size() > kMaxItems) fail("it makes a list of over {} items", kMaxItems);
   }
   parts.emplace_back(std::string(text));
   return parts;
@@ -72,7 +72,7 @@ List words(std::string_view text) {
 
 std::string joined(const List& parts, const std::string& separator) {
   std::string result;
-  for (std::size_t at = 0; at < parts.size() && result.size() <= kMostTextBytes; ++at) {
+  for (std::size_t at = 0; at < parts.size() && result.size() <= kMaxTextBytes; ++at) {
     result += (at == 0 ? "" : separator) + parts[at].text();
   }
   return result;

@@ -26,7 +26,7 @@ std::string output_of(const Statement& statement, Scope& scope) {
 Statement printing(Expression value) {
   return [value = std::move(value)](Scope& scope, std::string& output) {
     output += value(scope).text();
-    if (output.size() > kMostTextBytes) fail("it writes over {} bytes", kMostTextBytes);
+    if (output.size() > kMaxTextBytes) fail("it writes over {} bytes", kMaxTextBytes);
     return Flow::next;
   };
 }
@@ -175,9 +175,9 @@ class TemplateParser {
       const auto call = [&parameters, &text, &run = scope.run](const Arguments& arguments) -> Value {
         Scope inner{run, run.top};
         for (std::size_t at = 0; at < parameters.size(); ++at) {
-          const auto& [parameter, usual] = parameters[at];
+          const auto& [parameter, fallback] = parameters[at];
           set_entry(inner.variables, parameter,
-                    arguments.get(at, parameter, usual ? usual(inner) : Undefined{parameter}));
+                    arguments.get(at, parameter, fallback ? fallback(inner) : Undefined{parameter}));
         }
         return output_of(text, inner);
       };

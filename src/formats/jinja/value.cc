@@ -26,12 +26,12 @@ std::string float_text(double number) {
 }  // namespace
 
 Value::Value(std::string text) : weight_(1 + text.size()) {
-  if (text.size() > kMostTextBytes) fail("it makes a text of over {} bytes", kMostTextBytes);
+  if (text.size() > kMaxTextBytes) fail("it makes a text of over {} bytes", kMaxTextBytes);
   data_ = std::make_shared<const std::string>(std::move(text));
 }
 
 Value::Value(List items) {
-  if (items.size() > kMostItems) fail("it makes a list of over {} items", kMostItems);
+  if (items.size() > kMaxItems) fail("it makes a list of over {} items", kMaxItems);
   for (const Value& item : items) contain(item);
   data_ = std::make_shared<const List>(std::move(items));
 }
@@ -51,7 +51,7 @@ void Value::contain(const Value& item) {
   item.check_nestable();
   depth_ = std::max(depth_, item.depth_ + 1);
   weight_ += item.weight_;
-  if (weight_ > kMostTextBytes) fail("it makes a value of over {} bytes", kMostTextBytes);
+  if (weight_ > kMaxTextBytes) fail("it makes a value of over {} bytes", kMaxTextBytes);
 }
 
 Value Value::from_json(const nlohmann::ordered_json& json) {
@@ -93,7 +93,7 @@ List Value::items() const {
   if (const auto* entries = as<Entries>()) {
     for (const auto& [key, item] : *entries) items.emplace_back(key);
   } else if (is<std::string>()) {
-    if (string().size() > kMostItems) fail("it loops over a text of over {} bytes", kMostItems);
+    if (string().size() > kMaxItems) fail("it loops over a text of over {} bytes", kMaxItems);
     for (const std::string_view character : characters(string())) items.emplace_back(std::string(character));
   } else if (!is<Undefined>()) {
     fail_kind("something to loop over");
@@ -180,7 +180,7 @@ std::string to_json(const Value& value, const JsonStyle& style, int level) {
     inner += (inner.empty() ? "" : style.item_separator) + new_line(level + 1) + to_json(item, style, level + 1);
     if (value.is<Entries>())
       inner += style.key_separator + to_json(*find_entry(*value.as<Entries>(), item.string()), style, level + 1);
-    if (inner.size() > kMostTextBytes) fail("it makes a text of over {} bytes", kMostTextBytes);
+    if (inner.size() > kMaxTextBytes) fail("it makes a text of over {} bytes", kMaxTextBytes);
   }
   if (!inner.empty()) inner += new_line(level);
   return value.is<List>() ? '[' + inner + ']' : '{' + inner + '}';

@@ -11,8 +11,8 @@
 
 namespace hearth::formats::jinja {
 
-constexpr std::size_t kMostTextBytes = 32 << 20;
-constexpr std::size_t kMostItems = 1 << 20;
+constexpr std::size_t kMaxTextBytes = 32 << 20;
+constexpr std::size_t kMaxItems = 1 << 20;
 
 class Value;
 using List = std::vector<Value>;

@@ -8,6 +8,7 @@
 #include "formats/file_kind.h"
 #include "formats/language/gguf_model.h"
 #include "formats/language/huggingface_model.h"
+#include "formats/model_types.h"
 
 namespace hearth::formats {
 namespace {
@@ -62,9 +63,9 @@ LanguageCheckpoint open_language_checkpoint(const std::filesystem::path& path) t
 }
 
 void check_family(const std::string& family, const std::string& file) {
-  if (family != "llama" && family != "qwen2" && family != "qwen3" && family != "gemma3") {
-    fail("{}: its architecture is '{}', and Hearth's language models are llama, qwen2, qwen3, gemma3 and idefics3",
-         file, family);
+  if (const ModelType* type = find_model_type(family); type == nullptr || type->decoder != family) {
+    fail("{}: its architecture is '{}', and Hearth's language models are of type {}", file, family,
+         model_type_names(ModelKind::language));
   }
 }
 

@@ -16,7 +16,7 @@ namespace hearth::formats {
 struct LanguageConfig {
   struct Rope {
     float base = 10000;
-    /// What each frequency is divided by. One value stands for all.
+    /// RoPE scaling: what each frequency is divided by. A single value applies to all of them.
     std::vector<float> divisors = {1};
   };
 
@@ -25,6 +25,7 @@ struct LanguageConfig {
   int width = 0;
   int feed_forward_width = 0;
   int heads = 0;
+  /// KV heads. With fewer than `heads`, attention is grouped-query (GQA).
   int key_heads = 0;
   int head_size = 0;
   int context_length = 0;
@@ -39,7 +40,7 @@ struct LanguageConfig {
   Rope rope;
   /// For the layers with a window.
   Rope local_rope;
-  /// Channel 2c turns with 2c + 1, and not c with c + half.
+  /// Interleaved RoPE: channel 2c pairs with 2c + 1, rather than c with c + half.
   bool pairs_neighbours = false;
 
   /// Gemma scales its embeddings, has norms after its blocks too, and gates with GELU.
@@ -79,11 +80,12 @@ struct LanguageCheckpoint {
   std::vector<std::filesystem::path> sources;
 };
 
-constexpr int kMostLayers = 1024;
+constexpr int kMaxLayers = 1024;
 
 /// Opens a Hugging Face folder or a GGUF file. Reads no weights yet.
 LanguageCheckpoint open_language_checkpoint(const std::filesystem::path& path);
 
+/// Fails unless `family` is the decoder of one of the model types.
 void check_family(const std::string& family, const std::string& file);
 
 /// Gemma 3's layers: each `period`th sees everything, and the others a window.

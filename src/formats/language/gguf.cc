@@ -31,9 +31,9 @@ class Header {
 
   /// Of things that follow. Parsed, each takes many times its bytes.
   std::uint64_t count() {
-    constexpr std::uint64_t kMostInAll = 1 << 23;
+    constexpr std::uint64_t kMaxInAll = 1 << 23;
     const auto count = number<std::uint64_t>();
-    if (count > kMostInAll - counted_) fail("{}: damaged: its header claims a list of {}", path_, count);
+    if (count > kMaxInAll - counted_) fail("{}: damaged: its header claims a list of {}", path_, count);
     counted_ += count;
     return count;
   }

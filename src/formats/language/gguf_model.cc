@@ -23,10 +23,10 @@ std::string pattern_with_digits(std::string_view digits) {
 void read_splitting(const std::string& name, TokenizerSpec& spec, const std::string& file) {
   if (name == "llama-bpe" || name == "llama3" || name == "llama-v3") {
     spec.patterns = {pattern_with_digits("\\p{N}{1,3}")};
-    spec.takes_whole_pieces = true;
+    spec.ignore_merges = true;
   } else if (name == "qwen2" || name == "deepseek-r1-qwen") {
     spec.patterns = {pattern_with_digits("\\p{N}")};
-    spec.composes = true;
+    spec.normalizes_nfc = true;
   } else if (name == "smollm" || name == "gpt-2") {
     if (name == "smollm") spec.patterns = {"\\p{N}"};
     spec.patterns.emplace_back(kGpt2Pattern);
@@ -57,7 +57,7 @@ TokenizerSpec read_tokenizer(const json& metadata, const std::string& file) {
     if (type >= kUnknown && type <= kUserDefined) spec.added.push_back({spelling, token, type != kUserDefined});
     if (type >= kUnknown && type <= kUnused) spelling.clear();
   }
-  if (metadata.value("tokenizer.ggml.add_bos_token", !spec.byte_level || spec.takes_whole_pieces)) {
+  if (metadata.value("tokenizer.ggml.add_bos_token", !spec.byte_level || spec.ignore_merges)) {
     spec.start_tokens.push_back(value_or(metadata, "tokenizer.ggml.bos_token_id", 1));
   }
   return spec;
@@ -80,7 +80,7 @@ LanguageConfig read_config(const Gguf& gguf, const std::string& file) {
   const auto setting = [&](const char* name, const auto& fallback) {
     return value_or(gguf.metadata, config.family + '.' + name, fallback);
   };
-  const int layers = std::clamp(setting("block_count", 0), 0, kMostLayers);
+  const int layers = std::clamp(setting("block_count", 0), 0, kMaxLayers);
   if (!gguf.tensors.contains("token_embd.weight")) fail("{}: tensor token_embd.weight is missing", file);
   config.vocabulary_size = static_cast<int>(gguf.tensors.at("token_embd.weight").shape[0]);
   config.width = setting("embedding_length", 0);

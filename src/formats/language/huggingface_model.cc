@@ -7,6 +7,7 @@
 #include "formats/file_kind.h"
 #include "formats/json_file.h"
 #include "formats/language/tokenizer_json.h"
+#include "formats/model_types.h"
 #include "formats/safetensors.h"
 
 namespace hearth::formats {
@@ -30,8 +31,8 @@ std::vector<float> llama3_divisors(const json& settings, float base, int head_si
   return divisors;
 }
 
-LanguageConfig::Rope read_rope(const json& settings, float usual_base, int head_size, const std::string& file) {
-  const float base = value_or(settings, "rope_theta", usual_base);
+LanguageConfig::Rope read_rope(const json& settings, float default_base, int head_size, const std::string& file) {
+  const float base = value_or(settings, "rope_theta", default_base);
   const auto type = value_or<std::string>(settings, "rope_type", value_or<std::string>(settings, "type", "default"));
   if (type == "default") return {base};
   if (type == "linear") return {base, {settings.at("factor").get<float>()}};
@@ -52,7 +53,7 @@ void read_positions(const json& settings, LanguageConfig& config, const std::str
 }
 
 void read_masks(const json& settings, LanguageConfig& config) {
-  const int layers = std::clamp(to_int(settings.at("num_hidden_layers")), 0, kMostLayers);
+  const int layers = std::clamp(to_int(settings.at("num_hidden_layers")), 0, kMaxLayers);
   config.window = value_or(settings, "sliding_window", 4096);
   if (member(settings, "layer_types").is_array()) {
     config.masks = settings["layer_types"].get<std::vector<std::string>>();
@@ -72,9 +73,9 @@ LanguageConfig read_config(const fs::path& path) {
   const json whole = read_json_object(path);
   const auto type = value_or<std::string>(whole, "model_type", "");
   const json& settings = type == "gemma3" || type == "idefics3" ? whole.at("text_config") : whole;
-  LanguageConfig config{.family = type == "gemma3_text" ? "gemma3"
-                                  : type == "idefics3"  ? value_or<std::string>(settings, "model_type", "llama")
-                                                        : type};
+  LanguageConfig config{.family = type};
+  if (const ModelType* known = find_model_type(type); known != nullptr && known->kind == ModelKind::language)
+    config.family = known->decoder.empty() ? value_or<std::string>(settings, "model_type", "llama") : known->decoder;
   check_family(config.family, path);
   const bool gemma = config.is_gemma();
   // A text_config leaves out what equals transformers' defaults.
@@ -101,8 +102,9 @@ LanguageConfig read_config(const fs::path& path) {
                             {"partial_rotary_factor", 1},
                             {"final_logit_softcapping", nullptr},
                             {"quantization_config", nullptr}};
-  for (const auto& [key, usual] : unsupported.items()) {
-    if (value_or(settings, key, usual) != usual) fail("{}: Hearth does not support its '{}'", path.string(), key);
+  for (const auto& [key, supported] : unsupported.items()) {
+    if (value_or(settings, key, supported) != supported)
+      fail("{}: Hearth does not support its '{}'", path.string(), key);
   }
   return config;
 }

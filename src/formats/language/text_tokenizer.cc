@@ -22,7 +22,7 @@ std::optional<unsigned char> byte_named(const std::string& spelling) {
   return is_byte ? std::optional<unsigned char>(std::stoi(spelling.substr(3, 2), nullptr, 16)) : std::nullopt;
 }
 
-std::string composed(const std::string& text) {
+std::string to_nfc(const std::string& text) {
   utf8proc_uint8_t* result = nullptr;
   const auto size = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &result,
                                  static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE));
@@ -115,7 +115,7 @@ std::string TextTokenizer::escaped(std::string_view text) const {
 void TextTokenizer::encode_plain(std::string_view text, bool at_start, std::vector<int>& output) const {
   if (text.empty()) return;
   std::string plain = replaced(std::string(text), kEscape, "");
-  if (spec_.composes) plain = composed(plain);
+  if (spec_.normalizes_nfc) plain = to_nfc(plain);
   if (!spec_.byte_level) plain = replaced(plain, kSpaceMark, " ");
   const bool prefixed = spec_.prefix == TokenizerSpec::Prefix::after_added_too ||
                         (spec_.prefix == TokenizerSpec::Prefix::at_start && at_start);
@@ -129,7 +129,7 @@ void TextTokenizer::encode_plain(std::string_view text, bool at_start, std::vect
 }
 
 std::vector<int> TextTokenizer::encode_piece(std::string_view piece) const {
-  if (spec_.takes_whole_pieces) {
+  if (spec_.ignore_merges) {
     if (const auto whole = tokens_.find(std::string(piece)); whole != tokens_.end()) return {whole->second};
   }
   std::vector<int> tokens;

@@ -37,11 +37,12 @@ struct TokenizerSpec {
 
   /// GPT-2's spelling of bytes, or else SentencePiece's of characters, with "<0x41>" for a byte.
   bool byte_level = true;
-  bool composes = false;
+  /// Text is brought to Unicode's NFC before it is split.
+  bool normalizes_nfc = false;
   /// Applied one after another.
   std::vector<std::string> patterns;
   /// A piece that is a token is taken without merging.
-  bool takes_whole_pieces = false;
+  bool ignore_merges = false;
   /// Where a space is put in front, and whether also before a space.
   Prefix prefix = Prefix::never;
   bool doubles_space = true;

@@ -9,7 +9,7 @@ namespace {
 using nlohmann::json;
 using Prefix = TokenizerSpec::Prefix;
 
-constexpr int kMostTokens = 1 << 21;
+constexpr int kMaxTokens = 1 << 21;
 
 /// One stage of the pipeline as a flat list.
 std::vector<json> steps_of(const json& stage, const char* list) {
@@ -23,7 +23,7 @@ std::vector<json> steps_of(const json& stage, const char* list) {
 
 void read_normaliser(const json& step, TokenizerSpec& spec) {
   if (step.at("type") == "NFC") {
-    spec.composes = true;
+    spec.normalizes_nfc = true;
   } else if (step.at("type") == "Prepend" && step.at("prepend") == kSpaceMark) {
     spec.prefix = Prefix::after_added_too;
   } else if (step.at("type") != "Replace" || member(step.at("pattern"), "String") != " " ||
@@ -54,7 +54,7 @@ void read_pre_tokenizer(const json& step, TokenizerSpec& spec) {
 }
 
 std::string& place_of(int token, TokenizerSpec& spec) {
-  if (token < 0 || token >= kMostTokens) fail("has a token with the id {}", token);
+  if (token < 0 || token >= kMaxTokens) fail("has a token with the id {}", token);
   if (token >= std::ssize(spec.spellings)) spec.spellings.resize(token + 1);
   return spec.spellings[token];
 }
@@ -70,7 +70,7 @@ void read_model(const json& model, TokenizerSpec& spec) {
       spec.merges.emplace_back(both.substr(0, both.find(' ')), both.substr(both.find(' ') + 1));
     }
   }
-  spec.takes_whole_pieces = member(model, "ignore_merges") == true;
+  spec.ignore_merges = member(model, "ignore_merges") == true;
   if (const json& unknown = member(model, "unk_token"); unknown.is_string()) {
     spec.unknown = to_int(model.at("vocab").at(unknown.get<std::string>()));
   }

@@ -15,8 +15,8 @@ void require_vision(bool holds, const std::filesystem::path& folder, std::string
   if (!holds) fail("{}: Hearth does not support the {} of its vision tower", folder.string(), what);
 }
 
-bool all_between(std::initializer_list<int> values, int least, int most) {
-  return std::min(values) >= least && std::max(values) <= most;
+bool all_between(std::initializer_list<int> values, int min, int max) {
+  return std::min(values) >= min && std::max(values) <= max;
 }
 
 /// Files leave out what equals transformers' defaults.
@@ -55,11 +55,11 @@ void read_preprocessing(const std::filesystem::path& folder, VisionConfig& confi
   config.crops_by_default =
       config.is_gemma ? value_or(given, "do_pan_and_scan", false) : value_or(given, "do_image_splitting", true);
   config.longest_edge = value_or(member(given, "size"), "longest_edge", 4 * config.view_size);
-  config.least_crop_size = value_or(given, "pan_and_scan_min_crop_size", 256);
-  config.most_crops = value_or(given, "pan_and_scan_max_num_crops", 4);
-  config.least_crop_ratio = value_or(given, "pan_and_scan_min_ratio_to_activate", 1.2);
+  config.min_crop_size = value_or(given, "pan_and_scan_min_crop_size", 256);
+  config.max_crops = value_or(given, "pan_and_scan_max_num_crops", 4);
+  config.min_crop_ratio = value_or(given, "pan_and_scan_min_ratio_to_activate", 1.2);
   const bool crops_fit = config.is_gemma
-                             ? all_between({config.most_crops}, 1, 16) && config.least_crop_size >= config.most_crops
+                             ? all_between({config.max_crops}, 1, 16) && config.min_crop_size >= config.max_crops
                              : all_between({config.longest_edge}, 1, std::min(4096, 16 * config.view_size));
   require_vision(crops_fit && all_between({config.filter}, 1, 3) && std::ranges::min(config.deviation) > 0 &&
                      value_or(given, "do_rescale", true) && value_or(given, "do_normalize", true),
@@ -74,8 +74,8 @@ std::optional<VisionConfig> read_vision_config(const std::filesystem::path& fold
   VisionConfig config = read_tower(model, folder);
   read_preprocessing(folder, config);
 
-  const auto spelling = [&](const std::string& role, int usual) {
-    const int token = value_or(model, role + "_token_id", value_or(model, role + "_token_index", usual));
+  const auto spelling = [&](const std::string& role, int fallback) {
+    const int token = value_or(model, role + "_token_id", value_or(model, role + "_token_index", fallback));
     const std::string text(tokenizer.name(token));
     if (tokenizer.find_added(text) != token)
       fail("{}: its tokenizer lacks the {} token {}", folder.string(), role, token);

@@ -35,9 +35,9 @@ struct VisionConfig {
   /// Idefics3 first scales every image to this.
   int longest_edge = 0;
   // Gemma's pan-and-scan.
-  int least_crop_size = 0;
-  int most_crops = 0;
-  double least_crop_ratio = 0;
+  int min_crop_size = 0;
+  int max_crops = 0;
+  double min_crop_ratio = 0;
 
   /// What the chat template writes for an image.
   std::string marker;

@@ -13,7 +13,7 @@ namespace {
 Json describe(const ModelPool::Status& status, const relay::Manager& manager) {
   const BackendLabel backend = backend_of_device(manager, status.device);
   const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
-  const bool hears = status.traits.languages > 0;
+  const bool hears = status.traits.speech.has_value();
   return {
       {"model_name", status.model.name},
       {"checkpoint", status.model.checkpoint()},
@@ -95,8 +95,8 @@ Json describe_backend(const relay::Manager& manager, const relay::Backend& backe
   return entry;
 }
 
-Json describe_recipe(const relay::Manager& manager, hub::ModelKind kind, const std::string& usual_device) {
-  Json recipe = {{"default_backend", backend_of_device(manager, usual_device).name}};
+Json describe_recipe(const relay::Manager& manager, hub::ModelKind kind, const std::string& default_device) {
+  Json recipe = {{"default_backend", backend_of_device(manager, default_device).name}};
   for (const auto& [name, backend] : manager.backends())
     recipe["backends"][name] = describe_backend(manager, backend, kind);
   return recipe;
@@ -105,7 +105,7 @@ Json describe_recipe(const relay::Manager& manager, hub::ModelKind kind, const s
 Json system_info(const Core& core) {
   const relay::Manager& manager = core.models.backends();
   const std::string& chosen = core.settings.model_options.device;
-  const std::string usual = chosen == "auto" ? api::find_device(chosen).name : chosen;
+  const std::string default_name = chosen == "auto" ? api::find_device(chosen).name : chosen;
   Json usable = Json::array();
   for (const api::Device& device : api::usable_devices()) {
     usable.push_back({{"name", device.name}, {"description", device.description}});
@@ -125,7 +125,7 @@ Json system_info(const Core& core) {
             {"nvidia_gpu", Json::array()},
             {"amd_npu", {{"available", !matching_paths("/sys/bus/pci/drivers/amdxdna/0*").empty()}}}}},
           {"recipes",
-           {{kRecipe, describe_recipe(manager, hub::ModelKind::speech, usual)},
+           {{kRecipe, describe_recipe(manager, hub::ModelKind::speech, default_name)},
             {kLanguageRecipe, describe_recipe(manager, hub::ModelKind::language, "cpu")}}},
           {"hearth_devices", usable}};
 }

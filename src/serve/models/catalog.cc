@@ -76,15 +76,18 @@ std::optional<Model> Catalog::find_in_folders(const std::string& name) const {
 }
 
 Model Catalog::default_model(hub::ModelKind kind) const {
-  const auto found = std::ranges::find(startup_, kind, &Model::kind);
+  auto found = std::ranges::find(startup_, std::optional(kind), &Model::known_kind);
+  // A model that is still being downloaded may turn out to be of this kind.
+  if (found == startup_.end())
+    found = std::ranges::find_if(startup_, [&](const Model& each) { return each.may_be(kind); });
   return found != startup_.end() ? *found
-                                 : named_on_hub(kind == hub::ModelKind::speech ? "small" : hub::kUsualLanguageModel);
+                                 : named_on_hub(kind == hub::ModelKind::speech ? "small" : hub::kDefaultLanguageModel);
 }
 
-Model Catalog::find_to_pull(const std::string& requested, hub::ModelKind usual) const {
+Model Catalog::find_to_pull(const std::string& requested, hub::ModelKind default_kind) const {
   constexpr std::string_view kTag = ":latest";
   const std::string name = requested.substr(0, requested.size() - (requested.ends_with(kTag) ? kTag.size() : 0));
-  if (name.empty()) return default_model(usual);
+  if (name.empty()) return default_model(default_kind);
   if (is_alias(lower_case(name))) return default_model(hub::ModelKind::speech);
   for (std::size_t i = 0; i < startup_.size(); ++i) {
     if (name == startup_names_[i] || name == startup_[i].name || name == startup_[i].checkpoint()) return startup_[i];
@@ -98,8 +101,8 @@ Model Catalog::find_to_pull(const std::string& requested, hub::ModelKind usual) 
   refuse_name(name, "is unknown: see /v1/models?show_all=true. A path must lie in a --model-dir");
 }
 
-Model Catalog::find(const std::string& name, hub::ModelKind usual) const {
-  Model model = find_to_pull(name, usual);
+Model Catalog::find(const std::string& name, hub::ModelKind default_kind) const {
+  Model model = find_to_pull(name, default_kind);
   const bool is_bare_id = model.id && model.name == model.id->text();
   if (is_bare_id && std::ranges::count(startup_, model.name, &Model::name) == 0 && !model.size()) {
     refuse_name(name, "has not been pulled");

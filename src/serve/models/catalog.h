@@ -15,9 +15,9 @@ class Catalog {
 
   /// Refuses a name that it does not know, and a hub id that has not been pulled. An empty name is the default model
   /// of that kind.
-  Model find(const std::string& name, hub::ModelKind usual = hub::ModelKind::speech) const;
+  Model find(const std::string& name, hub::ModelKind default_kind = hub::ModelKind::speech) const;
   /// The same, but any hub id will do.
-  Model find_to_pull(const std::string& name, hub::ModelKind usual = hub::ModelKind::speech) const;
+  Model find_to_pull(const std::string& name, hub::ModelKind default_kind = hub::ModelKind::speech) const;
 
   /// Those that are on disk, or with `all` also those that can be pulled by name. The defaults come first.
   std::vector<Model> list(bool all) const;

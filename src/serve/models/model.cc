@@ -19,7 +19,8 @@ std::filesystem::path path_on_disk(const Model& model) {
 
 Model Model::on_hub(const hub::ModelId& id) {
   std::string name = hub::display_name(id);
-  if (name == id.text() || id.repository.find("whisper") == std::string::npos) return {name, id};
+  const formats::ModelType* type = hub::listed_type(id);
+  if (type == nullptr || type->loader != formats::Loader::whisper) return {name, id};
   name.insert(0, "Whisper-");
   for (std::size_t at = 1; at < name.size(); ++at) {
     if (name[at - 1] == '-' && name[at] != 'v') name[at] = static_cast<char>(std::toupper(name[at]));
@@ -27,15 +28,21 @@ Model Model::on_hub(const hub::ModelId& id) {
   return {name, id};
 }
 
-hub::ModelKind Model::kind() const {
-  const std::string text = lower_case(checkpoint());
-  const bool sounds_like_speech =
-      id ? text.find("whisper") != std::string::npos || text.ends_with(".bin") : !text.ends_with(".gguf");
-  return hub::model_kind(path_on_disk(*this))
-      .value_or(sounds_like_speech ? hub::ModelKind::speech : hub::ModelKind::language);
+const formats::ModelType* Model::type() const {
+  if (const auto* found = formats::find_model_type(hub::model_type_name(path_on_disk(*this)))) return found;
+  return id ? hub::listed_type(*id) : nullptr;
 }
 
-bool Model::sees_images() const { return name == hub::kUsualVisionModel || hub::sees_images(path_on_disk(*this)); }
+std::optional<hub::ModelKind> Model::known_kind() const {
+  const std::filesystem::path on_disk = path_on_disk(*this);
+  if (const auto found = hub::model_kind(on_disk)) return found;
+  if (const formats::ModelType* listed = id ? hub::listed_type(*id) : nullptr) return listed->kind;
+  if (id && id->file.empty() && on_disk.empty()) return std::nullopt;
+  // This is a single file that is not here yet, or a damaged model, whose loader will say what is wrong with it.
+  return lower_case(checkpoint()).ends_with(".gguf") ? hub::ModelKind::language : hub::ModelKind::speech;
+}
+
+bool Model::sees_images() const { return name == hub::kDefaultVisionModel || hub::sees_images(path_on_disk(*this)); }
 
 std::optional<std::uint64_t> Model::size() const {
   std::vector<std::filesystem::path> files = {path};

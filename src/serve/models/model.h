@@ -18,9 +18,14 @@ struct Model {
 
   /// The same for all names of one model.
   std::string checkpoint() const { return id ? id->text() : path.string(); }
-  /// By its files, or until it has been downloaded by its name.
-  hub::ModelKind kind() const;
-  /// By its files. Until it has been downloaded, that is known only of the usual one.
+  /// From its config.json, or until that has been downloaded from its short name. Null if neither tells.
+  const formats::ModelType* type() const;
+  /// Nothing for a repository that has no short name and has yet to be downloaded.
+  std::optional<hub::ModelKind> known_kind() const;
+  /// For listings, which must name one: an unknown kind counts as speech.
+  hub::ModelKind kind() const { return known_kind().value_or(hub::ModelKind::speech); }
+  bool may_be(hub::ModelKind wanted) const { return known_kind().value_or(wanted) == wanted; }
+  /// From its files. Until they have been downloaded, only the default vision model is known to see images.
   bool sees_images() const;
   /// Bytes on disk. Nothing if it has yet to be downloaded.
   std::optional<std::uint64_t> size() const;

@@ -1,7 +1,6 @@
 #include "serve/models/model_pool.h"
 
 #include <malloc.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -13,6 +12,15 @@
 namespace hearth::serve {
 
 using namespace std::chrono_literals;
+
+namespace {
+
+std::filesystem::path download(const Model& model, const HasLeft& has_left) {
+  if (!model.size()) log("downloading {}", model.name);
+  return model.fetch(hub::Reuse::if_whole, stop_download_when(has_left));
+}
+
+}  // namespace
 
 ModelPool::ModelPool(const Settings& settings, std::vector<Model> kept)
     : options_(settings.model_options),
@@ -35,6 +43,9 @@ ModelPool::ModelPool(const Settings& settings, std::vector<Model> kept)
 ModelPool::Lease ModelPool::acquire(const Model& model, const HasLeft& has_left,
                                     const std::optional<std::string>& device) try {
   if (Lease found = lease_loaded(model, device)) return found;
+  // The choice of device depends on the kind of model, which may take its files to tell.
+  if (!device && !model.known_kind() && !(relay::backend_in(options_.device) && backends_.has_model(*model.id)))
+    download(model, has_left);
   Slot slot{{.model = model, .device = device ? *device : device_for(model)}};
   const std::function<void(Slot&)> load = prepare(model, slot.device, has_left);
   std::unique_lock turn(loading_, std::defer_lock);
@@ -77,8 +88,7 @@ std::function<void(ModelPool::Slot&)> ModelPool::prepare(const Model& model, con
       slot.engine = std::make_unique<LoadedModel>(slot.model, std::move(*managed));
     };
   }
-  if (!model.size()) log("downloading {}", model.name);
-  return [this, path = model.fetch(hub::Reuse::if_whole, stop_download_when(has_left))](Slot& slot) {
+  return [this, path = download(model, has_left)](Slot& slot) {
     ModelOptions options = options_;
     options.device = slot.device;
     if (slot.model.kind() == hub::ModelKind::language) {
@@ -195,8 +205,7 @@ std::vector<ModelPool::Status> ModelPool::loaded() const {
   std::vector<Status> statuses;
   for (auto slot = slots_.rbegin(); slot != slots_.rend(); ++slot) {
     if (slot->retired) continue;
-    const relay::ManagedWhisper* managed = slot->engine->managed();
-    statuses.emplace_back(static_cast<const Status&>(*slot)).pid = managed != nullptr ? managed->pid() : ::getpid();
+    statuses.emplace_back(static_cast<const Status&>(*slot)).pid = slot->engine->process_id();
   }
   return statuses;
 }

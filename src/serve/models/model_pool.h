@@ -34,8 +34,8 @@ class ModelPool {
   /// The `kept` models are pinned whenever they are loaded.
   ModelPool(const Settings& settings, std::vector<Model> kept);
 
-  /// Downloads and loads the model if need be. Without a `device`, it may be on any, and is loaded on the one last
-  /// asked for. If it is on another, it goes on serving from there until this has succeeded.
+  /// Downloads and loads the model if need be. Without a `device`, any loaded copy will do, and a new one goes to the
+  /// device that was last asked for. A copy on another device goes on serving until the new one has loaded.
   Lease acquire(const Model& model, const HasLeft& has_left, const std::optional<std::string>& device = {});
   void set_pinned(const Model& model, bool pinned);
   /// False if it was not loaded. Requests that are using it finish first.
@@ -49,7 +49,7 @@ class ModelPool {
  private:
   struct Slot : Status {
     std::unique_ptr<LoadedModel> engine;
-    /// It takes no new users, and goes with its last.
+    /// A retired slot takes no new users, and is freed when the last one leaves.
     bool retired = false;
   };
   using Lock = std::unique_lock<std::mutex>;
@@ -64,7 +64,7 @@ class ModelPool {
   Lease admit(Slot slot);
   void make_room(const Model& model, std::uint64_t bytes);
   void retire(Slot& slot, std::string_view why);
-  /// Gives up the lock before the slow part.
+  /// Releases the lock before it frees the models, which is slow.
   void free_retired(Lock lock);
   void unload_idle_models(const std::stop_token& stop);
 

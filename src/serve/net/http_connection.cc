@@ -9,13 +9,13 @@
 
 // Browsers send every cookie of "localhost", whichever program set it.
 #define CPPHTTPLIB_HEADER_MAX_LENGTH 32768
-#define CPPHTTPLIB_WEBSOCKET_MAX_PAYLOAD_LENGTH hearth::serve::kMostFrameBytes
+#define CPPHTTPLIB_WEBSOCKET_MAX_PAYLOAD_LENGTH hearth::serve::kMaxFrameBytes
 #include <httplib.h>
 
 namespace hearth::serve {
 namespace {
 
-constexpr std::size_t kMostUnusedBytes = 4 << 20;
+constexpr std::size_t kMaxUnusedBytes = 4 << 20;
 constexpr char kCloseFrame = '\x88';
 
 class ConnectionStream final : public httplib::Stream {
@@ -25,7 +25,7 @@ class ConnectionStream final : public httplib::Stream {
   ssize_t read(char* bytes, std::size_t size) override {
     if (stopped) return -1;
     const std::size_t count = whole_reads ? connection_.read_all({bytes, size}) : connection_.read_some({bytes, size});
-    stopped = count == 0 || (!whole_reads && (unused_bytes += count) > kMostUnusedBytes);
+    stopped = count == 0 || (!whole_reads && (unused_bytes += count) > kMaxUnusedBytes);
     return stopped ? -1 : static_cast<ssize_t>(count);
   }
   ssize_t write(const char* bytes, std::size_t size) override {
@@ -172,7 +172,7 @@ class Exchange final : httplib::Server {
     const bool our_choice = connection.timed_out() || connection.is_draining();
     const std::string reason = connection.timed_out() ? "idle for too long"
                                : our_choice ? "the server is stopping"
-                                            : std::format("a frame is malformed or over {} bytes", kMostFrameBytes);
+                                            : std::format("a frame is malformed or over {} bytes", kMaxFrameBytes);
     const std::string status = our_choice ? "\x03\xE9" : "\x03\xEA";  // 1001, going away; 1002, protocol error.
     connection.write(std::string{kCloseFrame, static_cast<char>(status.size() + reason.size())} + status + reason);
   }

@@ -9,7 +9,7 @@
 namespace hearth::serve {
 namespace {
 
-constexpr std::size_t kMostParts = 1000;
+constexpr std::size_t kMaxParts = 1000;
 
 std::uint64_t stated_length(const HttpRequest& request) {
   const std::string digits = request.header("content-length");
@@ -18,13 +18,13 @@ std::uint64_t stated_length(const HttpRequest& request) {
   return length;
 }
 
-void check_text_size(std::uint64_t bytes, std::string_view what, std::uint64_t most = kMostTextBytes) {
-  if (bytes > most) refuse({413, "too_large"}, "{} is over {} bytes", what, most);
+void check_text_size(std::uint64_t bytes, std::string_view what, std::uint64_t max = kMaxTextBytes) {
+  if (bytes > max) refuse({413, "too_large"}, "{} is over {} bytes", what, max);
 }
 
-void check_upload_size(std::uint64_t bytes, std::uint64_t most) {
-  if (bytes > most) {
-    refuse({413, "too_large", "file"}, "the upload is over {} MB, the server's --max-upload", most / kMegabyte);
+void check_upload_size(std::uint64_t bytes, std::uint64_t max) {
+  if (bytes > max) {
+    refuse({413, "too_large", "file"}, "the upload is over {} MB, the server's --max-upload", max / kMegabyte);
   }
 }
 
@@ -44,28 +44,28 @@ void spool(const Write& write) try {
 
 }  // namespace
 
-Fields read_json(HttpRequest& request, std::uint64_t most_bytes) {
+Fields read_json(HttpRequest& request, std::uint64_t max_bytes) {
   if (request.is_multipart) refuse({.code = "invalid_json"}, "the body must be JSON, not a multipart form");
-  check_text_size(stated_length(request), "the body", most_bytes);
+  check_text_size(stated_length(request), "the body", max_bytes);
   std::string body;
-  const auto append = [&](std::string_view bytes) { check_text_size((body += bytes).size(), "the body", most_bytes); };
+  const auto append = [&](std::string_view bytes) { check_text_size((body += bytes).size(), "the body", max_bytes); };
   if (!request.read_body({}, append)) refuse_unread(request, "body");
   return body.empty() ? Fields() : Fields::parse(body, "the body");
 }
 
-Form read_form(HttpRequest& request, std::uint64_t most_file_bytes) {
+Form read_form(HttpRequest& request, std::uint64_t max_file_bytes) {
   if (!request.is_multipart) {
     refuse({.code = "malformed_body"}, "the body must be multipart/form-data, not '{}'",
            request.header("content-type"));
   }
-  check_upload_size(std::max(stated_length(request), kMostTextBytes) - kMostTextBytes, most_file_bytes);
+  check_upload_size(std::max(stated_length(request), kMaxTextBytes) - kMaxTextBytes, max_file_bytes);
 
   Form form;
   std::vector<std::pair<std::string, std::string>> parts;
   std::uint64_t file_bytes = 0;
   std::uint64_t text_bytes = 0;
   const auto start_part = [&](const std::string& name, const std::string& file_name) {
-    if (parts.size() == kMostParts) refuse({413, "too_large"}, "the form has over {} parts", kMostParts);
+    if (parts.size() == kMaxParts) refuse({413, "too_large"}, "the form has over {} parts", kMaxParts);
     parts.emplace_back(name, "");
     if (name != "file") return;
     if (form.file) refuse({.param = "file"}, "the form has more than one 'file'");
@@ -75,7 +75,7 @@ Form read_form(HttpRequest& request, std::uint64_t most_file_bytes) {
   const auto receive = [&](std::string_view bytes) {
     auto& [name, value] = parts.back();
     if (name == "file") {
-      check_upload_size(file_bytes += bytes.size(), most_file_bytes);
+      check_upload_size(file_bytes += bytes.size(), max_file_bytes);
       spool([&] { write_all(form.file->descriptor.get(), std::as_bytes(std::span(bytes)), "the upload"); });
     } else {
       check_text_size(text_bytes += bytes.size(), "the text of the form's fields");

@@ -8,7 +8,7 @@
 namespace hearth::serve {
 
 /// No body at all counts as an empty object.
-Fields read_json(HttpRequest& request, std::uint64_t most_bytes = kMostTextBytes);
+Fields read_json(HttpRequest& request, std::uint64_t max_bytes = kMaxTextBytes);
 
 struct Form {
   Fields fields;
@@ -16,6 +16,6 @@ struct Form {
   std::optional<media::OpenFile> file;
 };
 
-Form read_form(HttpRequest& request, std::uint64_t most_file_bytes);
+Form read_form(HttpRequest& request, std::uint64_t max_file_bytes);
 
 }  // namespace hearth::serve

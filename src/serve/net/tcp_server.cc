@@ -99,7 +99,7 @@ std::string TcpServer::host_and_port() const {
 bool TcpServer::is_loopback() const { return host().starts_with("127.") || host() == "::1"; }
 
 void TcpServer::accept_all() {
-  constexpr std::size_t kMostTurnedAway = 128;
+  constexpr std::size_t kMaxTurnedAway = 128;
   constexpr int kTidyMs = 1000;
   // Closing these at once would reset them before they had read why.
   std::deque<FileDescriptor> turned_away;
@@ -117,14 +117,14 @@ void TcpServer::accept_all() {
     if (!socket) {
       // The listener stays readable while descriptors have run out.
       if (errno == EMFILE || errno == ENFILE) std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    } else if (connections() < options_.most_connections) {
+    } else if (connections() < options_.max_connections) {
       add_client(std::move(socket), peer.in_digits().first);
     } else {
-      log("{} turned away: port {} has its {} connections", peer.in_digits().first, port(), options_.most_connections);
+      log("{} turned away: port {} has its {} connections", peer.in_digits().first, port(), options_.max_connections);
       ::send(socket.get(), options_.busy_reply.data(), options_.busy_reply.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
       ::shutdown(socket.get(), SHUT_WR);
       turned_away.push_back(std::move(socket));
-      if (turned_away.size() > kMostTurnedAway) turned_away.pop_front();
+      if (turned_away.size() > kMaxTurnedAway) turned_away.pop_front();
     }
   }
 }

@@ -17,7 +17,7 @@ class TcpServer {
   struct Options {
     std::string host;
     int port = 0;
-    int most_connections = 0;
+    int max_connections = 0;
     std::chrono::seconds idle_timeout{};
     /// All that a connection past the limit gets.
     std::string busy_reply;

@@ -8,7 +8,7 @@
 namespace hearth::serve {
 namespace {
 
-constexpr int kMostChoices = 128;
+constexpr int kMaxChoices = 128;
 
 std::string read_schema(const Fields& format) {
   const std::string type = format.choice("type", {"text", "json_object", "json_schema"});
@@ -70,8 +70,8 @@ const char* finish_name(FinishReason reason) {
 
 void read_generate_options(const Fields& fields, const HttpRequest& request, GenerateOptions& options) {
   read_sampling(fields, options);
-  const char* most = fields.has("max_completion_tokens") ? "max_completion_tokens" : "max_tokens";
-  if (fields.raw(most) != -1) options.max_tokens = fields.integer(most, 1, INT_MAX).value_or(0);
+  const char* limit_field = fields.has("max_completion_tokens") ? "max_completion_tokens" : "max_tokens";
+  if (fields.raw(limit_field) != -1) options.max_tokens = fields.integer(limit_field, 1, INT_MAX).value_or(0);
   options.logit_bias = read_biases(fields);
   options.json_schema = read_schema(fields.object("response_format"));
   options.sparse = read_sparse_attention(fields);
@@ -79,9 +79,9 @@ void read_generate_options(const Fields& fields, const HttpRequest& request, Gen
 }
 
 HttpResponse completion_reply(HttpRequest& request, const Fields& fields, Completion completion) {
-  const int count = fields.integer("n", 1, kMostChoices).value_or(1);
-  if (completion.prompts * count > kMostChoices)
-    refuse({400, "invalid_value", "n"}, "a request may ask for {} choices in all", kMostChoices);
+  const int count = fields.integer("n", 1, kMaxChoices).value_or(1);
+  if (completion.prompts * count > kMaxChoices)
+    refuse({400, "invalid_value", "n"}, "a request may ask for {} choices in all", kMaxChoices);
   const bool streamed = fields.flag("stream").value_or(false);
   const auto seed = read_seed(fields);
   Json body = {{"id", random_id(completion.id_prefix)},

@@ -29,7 +29,7 @@ void read_turns(const Fields& parent, RealtimeSettings& settings) {
   const Fields fields = parent.object("turn_detection");
   fields.choice("type", {"server_vad"});
   speech::TurnRules rules = settings.turns.value_or(*RealtimeSettings::defaults(settings.dialect).turns);
-  float& threshold = settings.dialect == Dialect::openai ? rules.least_probability : rules.least_rms;
+  float& threshold = settings.dialect == Dialect::openai ? rules.min_probability : rules.min_rms;
   threshold = fields.number("threshold", 0, 1).value_or(threshold);
   rules.prefix_ms = fields.integer("prefix_padding_ms", 0, kLongestPauseMs).value_or(rules.prefix_ms);
   rules.silence_ms = fields.integer("silence_duration_ms", 0, kLongestPauseMs).value_or(rules.silence_ms);
@@ -61,7 +61,7 @@ void read_flat_session(const Fields& session, RealtimeSettings& settings) {
 RealtimeSettings RealtimeSettings::defaults(Dialect dialect) {
   if (dialect == Dialect::openai)
     return {.dialect = dialect, .format = {.rate = kOpenAiRate}, .turns = speech::TurnRules{}};
-  return {.turns = speech::TurnRules{.least_probability = 0, .least_rms = 0.01F, .prefix_ms = 250, .silence_ms = 800}};
+  return {.turns = speech::TurnRules{.min_probability = 0, .min_rms = 0.01F, .prefix_ms = 250, .silence_ms = 800}};
 }
 
 RealtimeSettings RealtimeSettings::updated(const Fields& event) const {
@@ -86,7 +86,7 @@ RealtimeSettings RealtimeSettings::updated(const Fields& event) const {
 Json RealtimeSettings::describe(const std::string& id) const {
   Json detection;
   if (turns) {
-    const double threshold = dialect == Dialect::openai ? turns->least_probability : turns->least_rms;
+    const double threshold = dialect == Dialect::openai ? turns->min_probability : turns->min_rms;
     detection = {{"type", "server_vad"},
                  {"threshold", std::round(threshold * 1e6) / 1e6},
                  {"prefix_padding_ms", turns->prefix_ms},

@@ -22,7 +22,7 @@ std::optional<std::string> read_header(Connection& connection) {
       connection.set_deadline(true);
     }
     if (c == '\n') return line;
-    if (line.size() == kMostTextBytes) refuse({413, "too_large"}, "an event's header is over {} bytes", kMostTextBytes);
+    if (line.size() == kMaxTextBytes) refuse({413, "too_large"}, "an event's header is over {} bytes", kMaxTextBytes);
     line += c;
   }
   if (!line.empty()) refuse_unfinished(connection, "header");
@@ -42,8 +42,8 @@ std::optional<WyomingEvent> read_wyoming_event(Connection& connection) {
   if (!line) return std::nullopt;
   const Fields header = Fields::parse(*line, "an event's header");
   WyomingEvent event{header.required_text("type"), header.object("data")};
-  const int data_length = header.integer("data_length", 0, kMostTextBytes).value_or(0);
-  const int payload_length = header.integer("payload_length", 0, kMostFrameBytes).value_or(0);
+  const int data_length = header.integer("data_length", 0, kMaxTextBytes).value_or(0);
+  const int payload_length = header.integer("payload_length", 0, kMaxFrameBytes).value_or(0);
   if (data_length > 0) event.data.merge(Fields::parse(read_block(connection, data_length, "data"), "an event's data"));
   event.payload = read_block(connection, payload_length, "payload");
   connection.set_deadline(false);

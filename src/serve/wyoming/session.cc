@@ -4,47 +4,39 @@
 #include "media/pcm_decoder.h"
 #include "serve/utterance.h"
 #include "serve/wyoming/events.h"
-#include "speech/languages.h"
 
 namespace hearth::serve {
 namespace {
 
-Json language_codes(const Model& model, const std::vector<ModelPool::Status>& loaded) {
-  // Until it is loaded, its name is all there is to go by.
-  constexpr int kBeforeLargeV3 = 99;
-  const auto found =
-      std::ranges::find(loaded, model.checkpoint(), [](const auto& each) { return each.model.checkpoint(); });
-  const bool english_only = model.name.ends_with(".en") || model.name.find(".en.") != std::string::npos;
-  const int count = found != loaded.end() ? found->traits.languages : english_only ? 1 : kBeforeLargeV3;
-  Json codes = Json::array();
-  for (const speech::Language& language : speech::languages().first(count)) codes.push_back(language.code);
-  return codes;
+speech::RecognizerTraits traits_of(const Model& model, const std::vector<ModelPool::Status>& loaded) {
+  for (const ModelPool::Status& status : loaded) {
+    if (status.model.checkpoint() == model.checkpoint() && status.traits.speech) return *status.traits.speech;
+  }
+  return api::expected_traits(model.type(), model.name);
 }
 
 Json info(const Core& core) {
   // Home Assistant offers every listed model's languages, but then uses only the default model.
   const Model model = core.catalog.find("");
-  const Json whisper = {{"name", model.name},
-                        {"description", model.name},
-                        {"attribution", {{"name", "OpenAI"}, {"url", "https://github.com/openai/whisper"}}},
-                        {"installed", true},
-                        {"version", kVersion},
-                        {"languages", language_codes(model, core.models.loaded())}};
+  const speech::RecognizerTraits traits = traits_of(model, core.models.loaded());
+  const Json described = {
+      {"name", model.name}, {"description", model.name}, {"attribution", {{"name", traits.maker}, {"url", traits.url}}},
+      {"installed", true},  {"version", kVersion},       {"languages", traits.languages}};
   const Json program = {{"name", "hearth"},
-                        {"description", "Whisper speech to text"},
+                        {"description", std::format("{} speech to text", traits.family)},
                         {"attribution", {{"name", "Hearth"}, {"url", ""}}},
                         {"installed", true},
                         {"version", kVersion},
-                        {"models", Json::array({whisper})},
+                        {"models", Json::array({described})},
                         {"supports_transcript_streaming", true},
                         {"requires_external_vad", true}};
   return {{"asr", Json::array({program})}};
 }
 
-media::PcmFormat read_format(const Fields& data, const media::PcmFormat& usual) {
-  return {.rate = data.integer("rate", media::kLowestPcmRate, media::kHighestPcmRate).value_or(usual.rate),
-          .width = data.integer("width", 1, 4).value_or(usual.width),
-          .channels = data.integer("channels", 1, media::kMostPcmChannels).value_or(usual.channels)};
+media::PcmFormat read_format(const Fields& data, const media::PcmFormat& previous) {
+  return {.rate = data.integer("rate", media::kLowestPcmRate, media::kHighestPcmRate).value_or(previous.rate),
+          .width = data.integer("width", 1, 4).value_or(previous.width),
+          .channels = data.integer("channels", 1, media::kMostPcmChannels).value_or(previous.channels)};
 }
 
 class WyomingSession {
@@ -110,10 +102,9 @@ class WyomingSession {
       std::ranges::copy(request_.list(list), std::back_inserter(names));
     // A client may close its sending side and still wait for the text.
     const TranscribeOptions options{.language = request_.text("language").value_or(""),
-                                    .prompt = prompt_with_names("", names),
                                     .should_cancel = [this] { return connection_.is_broken(); }};
     const auto on_text = [this](const std::string& text) { send("transcript-chunk", {{"text", text}}); };
-    utterance_.emplace(core_, core_.catalog.find(request_.text("name").value_or("")), options, record, on_text);
+    utterance_.emplace(core_, core_.catalog.find(request_.text("name").value_or("")), options, record, on_text, names);
     send("transcript-start", with_context(Json::object(), options.language));
     return *utterance_;
   }

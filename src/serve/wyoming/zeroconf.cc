@@ -32,7 +32,7 @@ sockaddr_in mdns_group() { return {AF_INET, htons(kMdnsPort), {::inet_addr("224.
 std::string instance_name(int port) {
   std::string machine = host_name();
   machine = machine.substr(0, std::min<std::size_t>(machine.find('.'), 40));
-  return port == kUsualWyomingPort ? "hearth-" + machine : std::format("hearth-{}-{}", machine, port);
+  return port == kDefaultWyomingPort ? "hearth-" + machine : std::format("hearth-{}-{}", machine, port);
 }
 
 /// The index of each interface that `host` covers, by its address.

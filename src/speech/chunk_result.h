@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "hearth/transcript.h"
+
+namespace hearth::speech {
+
+/// What a recognizer heard in one chunk.
+struct ChunkResult {
+  /// Times are on the recording's clock, and words are there if the options ask for them. TranscriptBuilder drops
+  /// segments without text or length, and clamps the times of the others.
+  std::vector<Segment> segments;
+  /// A code from languages(): the one requested, or a guess. Empty if the recognizer has none.
+  std::string_view language;
+  float language_probability = 1;
+  /// A quick attempt was doubtful, and was repeated in full.
+  bool redone = false;
+
+  /// For a model that may stop early: the frame of the chunk at which its last segment ends. If enough speech follows,
+  /// the rest becomes a chunk of its own. 0 means that the whole chunk is done.
+  int stopped_at = 0;
+  /// The model claimed that no speech follows, so it takes more speech to overrule it.
+  bool claims_done = false;
+
+  /// For ChunkRecognizer::settle(): everything that was decoded, even past the last segment.
+  std::vector<int> tokens;
+};
+
+}  // namespace hearth::speech

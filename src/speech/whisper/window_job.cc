@@ -1,0 +1,203 @@
+#include "speech/whisper/window_job.h"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/text.h"
+#include "speech/whisper/short_window.h"
+
+namespace hearth::speech {
+namespace {
+
+/// Text that loops compresses well.
+float compression_ratio(std::string_view text) {
+  uLongf size = compressBound(text.size());
+  std::vector<Bytef> compressed(size);
+  compress(compressed.data(), &size, reinterpret_cast<const Bytef*>(text.data()), text.size());
+  return static_cast<float>(text.size()) / static_cast<float>(size);
+}
+
+}  // namespace
+
+WindowJob::WindowJob(const Whisper& whisper, Window window, TranscribeOptions options)
+    : whisper_(whisper),
+      window_(std::move(window)),
+      options_(std::move(options)),
+      filter_{whisper.special, options_.suppress_non_speech ? std::span(whisper.non_speech_tokens) : std::span<int>(),
+              options_.segment_timestamps} {}
+
+void WindowJob::encode(graph::Runner& encoder, graph::Context& context, std::function<void()> checkpoint) {
+  const bool may_shorten = options_.windowing != Windowing::full && !result_.redone_in_full;
+  const ShortWindow rows = may_shorten ? whisper_.padding.shorten(audio_frames()) : ShortWindow();
+  shortened_ = !rows.positions.empty();
+  const int frames = shortened_ ? rows.frames() : kWindowFrames;
+  std::vector<float> features = window_.features;
+  features.resize(static_cast<std::size_t>(frames) * whisper_.config.mel_bands);
+  const graph::Sequence sequence = shortened_ ? rows.sequence(context) : graph::Sequence{&context, frames};
+  encoder.run({.sequences = {&sequence, 1}, .features = features, .checkpoint = std::move(checkpoint)});
+
+  need_ = Need::decoder;
+  if (window_.language) {
+    result_.language = *window_.language;
+    prepare_prefill();
+  } else {
+    phase_ = Phase::detection;
+    input_ = {whisper_.special.start};
+    start_index_ = 0;
+  }
+}
+
+void WindowJob::prepare_prefill() {
+  phase_ = Phase::prefill;
+  input_ = window_.prompt;
+  if (!input_.empty()) input_.insert(input_.begin(), whisper_.special.start_of_previous);
+  start_index_ = static_cast<int>(input_.size());
+  std::ranges::copy(whisper_.start_sequence(result_.language, options_.translate), std::back_inserter(input_));
+  if (!options_.segment_timestamps) input_.push_back(whisper_.special.no_timestamps);
+  // A new token must still fit after it.
+  window_.prefix.resize(std::min(
+      {window_.prefix.size(), whisper_.config.decoder.positions - input_.size(), std::size_t{kMaxNewTokens - 1}}));
+  input_.insert(input_.end(), window_.prefix.begin(), window_.prefix.end());
+}
+
+void WindowJob::add_decoder_rows(graph::Context& context, DecoderInput& input) {
+  first_selected_row_ = static_cast<int>(input.selected_rows.size());
+  if (phase_ == Phase::search) {
+    for (const Hypothesis& hypothesis : search_->live()) {
+      input.sequences.push_back({&context, 1, hypothesis.slots});
+      input.selected_rows.push_back(static_cast<int>(input.tokens.size()));
+      input.tokens.push_back(hypothesis.tokens.back());
+    }
+    return;
+  }
+  input_slots_.resize(input_.size());
+  std::iota(input_slots_.begin(), input_slots_.end(), 0);
+  input.sequences.push_back({&context, static_cast<int>(input_.size()), input_slots_});
+  input.selected_rows.push_back(static_cast<int>(input.tokens.size()) + start_index_);
+  input.tokens.insert(input.tokens.end(), input_.begin(), input_.end());
+  input.selected_rows.push_back(static_cast<int>(input.tokens.size()) - 1);
+}
+
+void WindowJob::take_logits(const graph::Output& logits) {
+  const auto first_row = logits.row(first_selected_row_);
+  switch (phase_) {
+    case Phase::detection:
+      take_language(first_row);
+      return;
+    case Phase::prefill: {
+      result_.no_speech_prob = std::exp(first_row[whisper_.special.no_speech] - Distribution(first_row).log_total());
+      const auto last_row = logits.row(first_selected_row_ + 1);
+      filter_.apply(window_.prefix, last_row);
+      first_logits_.assign(last_row.begin(), last_row.end());
+      start_search();
+      break;
+    }
+    case Phase::search:
+      advance_search(logits);
+      break;
+  }
+  while (need_ == Need::decoder && search_->live().empty()) judge(search_->best());
+}
+
+void WindowJob::take_language(std::span<const float> logits) {
+  Distribution languages(logits.subspan(whisper_.special.first_language, whisper_.special.languages));
+  for (const auto [language, logprob] : languages.top(1)) {
+    result_.language = language;
+    result_.language_probability = std::exp(logprob);
+  }
+  prepare_prefill();
+  if (options_.detect_language_only) need_ = Need::nothing;
+}
+
+void WindowJob::start_search() {
+  phase_ = Phase::search;
+  temperature_ = std::min(1.F, options_.temperature + static_cast<float>(attempt_) * options_.temperature_increment);
+  const int input_length = static_cast<int>(input_.size());
+  // The last token is never fed, so it needs no position.
+  const int room = whisper_.config.decoder.positions - input_length + static_cast<int>(window_.prefix.size()) + 1;
+  SearchSettings settings{
+      .width = temperature_ > 0 ? options_.best_of : options_.beam_size,
+      .temperature = temperature_,
+      .max_tokens = std::min(room, shortened_ ? max_tokens_in(audio_frames()) : kMaxNewTokens),
+      .end_of_text = whisper_.special.end_of_text,
+      .input_length = input_length,
+      .seed = window_.seed + attempt_,
+      .prefix = window_.prefix,
+  };
+  if (window_.speech_end && options_.segment_timestamps) {
+    settings.first_final_token =
+        whisper_.special.first_timestamp + *window_.speech_end / SpecialTokens::kFramesPerTimestamp;
+  }
+  search_.emplace(settings);
+  Distribution first(first_logits_);
+  search_->advance({&first, 1});
+}
+
+void WindowJob::advance_search(const graph::Output& logits) {
+  std::vector<Distribution> next;
+  int row = first_selected_row_;
+  for (const Hypothesis& hypothesis : search_->live()) {
+    filter_.apply(hypothesis.tokens, logits.row(row));
+    next.emplace_back(logits.row(row++));
+  }
+  search_->advance(next);
+}
+
+void WindowJob::judge(const Hypothesis& best) {
+  Attempt attempt{best.tokens, temperature_, best.average_logprob(),
+                  compression_ratio(trim(whisper_.text_of(best.tokens)))};
+  const bool unsure = attempt.avg_logprob < options_.logprob_threshold;
+  const bool doubtful = unsure || loops(attempt);
+  if (shortened_ && (doubtful || !best.ended)) {
+    result_.redone_in_full = true;
+    need_ = Need::encoder;
+    return;
+  }
+  const bool has_settled_text = !whisper_.text_of(window_.prefix).empty();
+  if (unsure && result_.no_speech_prob > options_.no_speech_threshold && !has_settled_text) {
+    result_.segmentation.frames_done = audio_frames();
+    need_ = Need::nothing;
+    return;
+  }
+  if (replaces_kept(attempt)) kept_ = std::move(attempt);
+  constexpr float kHottest = 1.0001F;
+  const bool can_retry = options_.temperature_increment > 0 && temperature_ + options_.temperature_increment < kHottest;
+  if (!doubtful || !can_retry) return accept(std::move(*kept_));
+  ++attempt_;
+  start_search();
+}
+
+/// Whisper's own walk keeps the last attempt. If all were doubtful, that one has the highest temperature and is often
+/// babble, so Windowing::speech keeps the likeliest instead.
+bool WindowJob::replaces_kept(const Attempt& attempt) const {
+  if (!kept_ || options_.windowing != Windowing::speech) return true;
+  return std::pair(!loops(attempt), attempt.avg_logprob) > std::pair(!loops(*kept_), kept_->avg_logprob);
+}
+
+void WindowJob::accept(Attempt attempt) {
+  result_.temperature = attempt.temperature;
+  result_.avg_logprob = attempt.avg_logprob;
+  result_.compression_ratio = attempt.compression_ratio;
+  result_.tokens = std::move(attempt.tokens);
+  result_.segmentation = segment_tokens(result_.tokens, audio_frames(), whisper_.special, window_.prefix.size());
+  need_ = options_.word_timestamps ? Need::aligner : Need::nothing;
+}
+
+void WindowJob::align(graph::Runner& aligner, graph::Context& context, const std::function<void()>& checkpoint) {
+  std::vector<int> text;
+  for (const Segmentation::Piece& piece : result_.segmentation.pieces) {
+    std::ranges::copy_if(piece.tokens, std::back_inserter(text),
+                         [&](int token) { return whisper_.special.is_text(token); });
+  }
+  if (!text.empty()) {
+    result_.timing =
+        time_tokens(whisper_, aligner, context, whisper_.start_sequence(result_.language, options_.translate), text,
+                    audio_frames(), checkpoint);
+  }
+  need_ = Need::nothing;
+}
+
+}  // namespace hearth::speech

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "graph/program.h"
+#include "hearth/transcribe_options.h"
+#include "speech/whisper/logit_filter.h"
+#include "speech/whisper/search.h"
+#include "speech/whisper/segmentation.h"
+#include "speech/whisper/token_timing.h"
+#include "speech/whisper/whisper.h"
+
+namespace hearth::speech {
+
+struct Window {
+  /// [frame][band], for the audio alone: at most kWindowFrames.
+  std::vector<float> features;
+  /// Earlier text, at most kMaxPromptTokens.
+  std::vector<int> prompt;
+  /// An index into languages(). Absent, it is detected.
+  std::optional<int> language;
+  std::uint64_t seed = 0;
+  /// Tokens that the result must start with.
+  std::vector<int> prefix;
+  /// The frame at which speech is known to end. A timestamp that reaches it ends the search.
+  std::optional<int> speech_end;
+};
+
+struct WindowResult {
+  int language = 0;
+  float language_probability = 1;
+  /// No pieces if the window holds no speech.
+  Segmentation segmentation;
+  TokenTiming timing;
+  float temperature = 0;
+  float avg_logprob = 0;
+  float compression_ratio = 0;
+  float no_speech_prob = 0;
+  /// Every token that the search gave, including those after the last whole segment.
+  std::vector<int> tokens;
+  bool redone_in_full = false;
+};
+
+/// The rows that jobs add to one decoder run.
+struct DecoderInput {
+  std::vector<graph::Sequence> sequences;
+  std::vector<int> tokens;
+  std::vector<int> selected_rows;
+};
+
+/// One window's way through the model: encoding, language detection, search, fallback and word timing. It runs
+/// nothing on its own, so that a scheduler can put the decoder steps of many windows into one run.
+class WindowJob {
+ public:
+  enum class Need { encoder, decoder, aligner, nothing };
+
+  WindowJob(const Whisper& whisper, Window window, TranscribeOptions options);
+
+  Need need() const { return need_; }
+  void encode(graph::Runner& encoder, graph::Context& context, std::function<void()> checkpoint);
+  void add_decoder_rows(graph::Context& context, DecoderInput& input);
+  /// Takes the logits of the run that add_decoder_rows() added to.
+  void take_logits(const graph::Output& logits);
+  void align(graph::Runner& aligner, graph::Context& context, const std::function<void()>& checkpoint);
+  WindowResult& result() { return result_; }
+
+ private:
+  enum class Phase { detection, prefill, search };
+
+  struct Attempt {
+    std::vector<int> tokens;
+    float temperature = 0;
+    float avg_logprob = 0;
+    float compression_ratio = 0;
+  };
+
+  int audio_frames() const { return static_cast<int>(window_.features.size()) / whisper_.config.mel_bands; }
+  void prepare_prefill();
+  void take_language(std::span<const float> logits);
+  void start_search();
+  void advance_search(const graph::Output& logits);
+  void judge(const Hypothesis& best);
+  bool loops(const Attempt& attempt) const { return attempt.compression_ratio > options_.compression_ratio_threshold; }
+  bool replaces_kept(const Attempt& attempt) const;
+  void accept(Attempt attempt);
+
+  const Whisper& whisper_;
+  Window window_;
+  TranscribeOptions options_;
+  LogitFilter filter_;
+  Need need_ = Need::encoder;
+  Phase phase_ = Phase::detection;
+  bool shortened_ = false;
+
+  /// The tokens that precede any search, the index of the start token among them, and their KV cache slots.
+  std::vector<int> input_;
+  int start_index_ = 0;
+  std::vector<int> input_slots_;
+  /// The logits after the input, which every attempt starts from.
+  std::vector<float> first_logits_;
+  int first_selected_row_ = 0;
+  int attempt_ = 0;
+  float temperature_ = 0;
+  std::optional<Attempt> kept_;
+  std::optional<Search> search_;
+  WindowResult result_;
+};
+
+}  // namespace hearth::speech

@@ -1,0 +1,35 @@
+#include "speech/whisper/window_text.h"
+
+#include "speech/languages.h"
+#include "speech/whisper/words.h"
+
+namespace hearth::speech {
+
+ChunkResult window_text(const Whisper& whisper, const WindowResult& window, std::int64_t seek, double previous_end,
+                        bool translated) {
+  const auto& pieces = window.segmentation.pieces;
+  ChunkResult result{.language = languages()[window.language].code,
+                     .language_probability = window.language_probability,
+                     .redone = window.redone_in_full,
+                     .stopped_at = pieces.empty() ? 0 : pieces.back().end_frame,
+                     .claims_done = window.segmentation.closed,
+                     .tokens = window.tokens};
+  for (const auto& [tokens, start_frame, end_frame] : pieces) {
+    result.segments.push_back({.text = whisper.text_of(tokens),
+                               .start = seconds_of(seek + start_frame),
+                               .end = seconds_of(seek + end_frame),
+                               .tokens = tokens,
+                               .seek = seek,
+                               .temperature = window.temperature,
+                               .avg_logprob = window.avg_logprob,
+                               .compression_ratio = window.compression_ratio,
+                               .no_speech_prob = window.no_speech_prob});
+  }
+  if (!window.timing.boundaries.empty()) {
+    const std::string_view written = translated ? "en" : result.language;
+    add_words(whisper, window.timing, {written, seconds_of(seek), previous_end}, result.segments);
+  }
+  return result;
+}
+
+}  // namespace hearth::speech
