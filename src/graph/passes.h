@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 
 #include "graph/graph.h"
 
@@ -8,20 +9,22 @@ namespace hearth::graph {
 
 // Passes are pure functions, and know no device.
 
-/// Moves an activation, and then an addition, into the Linear before them where nothing else reads its value.
-Graph fuse_linear_epilogues(const Graph& graph);
+/// Moves an activation into the Linear or Convolution before it, and then an addition into a Linear, where nothing else
+/// reads the value in between.
+Graph fuse_epilogues(const Graph& graph);
 
-/// Gives each MaskedAttention a paged cache, so that a sequence can go on over many runs. Each layer's settings come
-/// from its own node alone. A mask that is not known is an Error.
-Graph sdpa_to_paged_attention(const Graph& graph);
+/// Gives each causal Attention without a cache a paged KV cache of its own, so that a sequence can go on over many
+/// runs. With `is_exact` the caches hold f32.
+Graph sdpa_to_paged_attention(const Graph& graph, int pages, bool is_exact);
 
-struct HeadIndex {
-  int layer = 0;
+/// One head of the cross-attention that reads the cache of this name.
+struct CrossHead {
+  std::string cache;
   int head = 0;
 };
 
-/// Splits the cross-attention of the layers that `heads` names into scores, softmax and values, and appends an output
-/// with each named head's scores, in the order given. `memory_rows` is the most that a context's memory holds.
-Graph decompose_cross_attention(const Graph& graph, std::span<const HeadIndex> heads, int memory_rows);
+/// Takes the scores of some heads out of cross-attention, where they would exist only inside a fused kernel, and
+/// appends them to the outputs in the order given.
+Graph decompose_cross_attention(const Graph& graph, std::span<const CrossHead> heads);
 
 }  // namespace hearth::graph

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <format>
 
-#include "base/arithmetic.h"
+#include "base/fail.h"
 #include "graph/passes.h"
 #include "models/weights.h"
 
@@ -15,26 +15,31 @@ using namespace graph;
 class DecoderBuilder {
  public:
   explicit DecoderBuilder(const formats::LanguageCheckpoint& checkpoint)
-      : checkpoint_(checkpoint),
-        config_(checkpoint.config),
-        width_(config_.width),
-        padded_(padded_head_size(config_)) {}
+      : checkpoint_(checkpoint), config_(checkpoint.config), width_(config_.width) {}
 
   Graph build() && {
     const bool gemma = config_.is_gemma();
     const WeightRef embeddings = weight("embed_tokens.weight", {config_.vocabulary_size, width_});
-    Value x = graph_.add(Embed{embeddings, gemma ? std::sqrt(static_cast<float>(width_)) : 1});
-    const Value angles = graph_.add(Angles{frequencies(config_.rope)});
-    const Value local_angles = gemma ? graph_.add(Angles{frequencies(config_.local_rope)}) : angles;
+    Value x = graph_.add(Embed{embeddings, gemma ? std::sqrt(static_cast<float>(width_)) : 1},
+                         {graph_.add(index_input(kTokens))});
+    x = graph_.add(ScatterRows{}, {x, graph_.add(list_input(kReplacedRows, Element::index)),
+                                   graph_.add(list_input(kReplacements, Element::real, width_))});
+    token_types_ =
+        graph_.add(Input{.name = kTokenTypes, .element = Element::index, .if_unbound = Input::Default::zeros});
+    const Value positions = graph_.add(position_input(kPositions));
+    const Value angles = graph_.add(RopeAngles{frequencies(config_.rope, config_.head_size)}, {positions});
+    const Value local_angles =
+        gemma ? graph_.add(RopeAngles{frequencies(config_.local_rope, config_.head_size)}, {positions}) : angles;
     const int layers = static_cast<int>(config_.masks.size());
     for (int layer = 0; layer < layers; ++layer) {
       scope_ = std::format("layers.{}.", layer);
-      Value attended = attention(layer, norm("input_layernorm", x),
-                                 config_.masks[layer] == "full_attention" ? angles : local_angles);
-      // From here on, no row needs any other.
+      const Mask mask = mask_of(layer);
+      Value attended = attention(norm("input_layernorm", x), mask, mask.window == 0 ? angles : local_angles);
+      // After the last attention no row needs any other, so only the selected rows go on.
       if (layer == layers - 1) {
-        x = graph_.add(SelectRows{}, {x});
-        attended = graph_.add(SelectRows{}, {attended});
+        const Value selected = graph_.add(list_input(kSelectedRows, Element::index));
+        x = graph_.add(GatherRows{}, {x, selected});
+        attended = graph_.add(GatherRows{}, {attended, selected});
       }
       const Value projected = attention_output(attended);
       x = graph_.add(Add{}, {x, gemma ? norm("post_attention_layernorm", projected) : projected});
@@ -45,98 +50,91 @@ class DecoderBuilder {
     const WeightRef head =
         has("lm_head.weight") ? weight("lm_head.weight", {config_.vocabulary_size, width_}) : embeddings;
     graph_.add_output(graph_.add(Logits{head}, {norm("norm", x)}));
-    return fuse_linear_epilogues(graph_);
+    return fuse_epilogues(graph_);
   }
 
  private:
-  Value attention(int layer, Value x, Value angles) {
+  Mask mask_of(int layer) const {
+    const std::string& name = config_.masks[layer];
+    const bool slides = name == "sliding_attention" && config_.window > 0;
+    if (!slides && name != "full_attention") {
+      fail("{}: layer {} has an attention mask that Hearth does not know: '{}' with a window of {}",
+           checkpoint_.path.string(), layer, name, config_.window);
+    }
+    return {.is_causal = true,
+            .window = slides ? config_.window : 0,
+            .groups = config_.bidirectional_groups ? Mask::Groups::bidirectional : Mask::Groups::causal};
+  }
+
+  Value attention(Value x, const Mask& mask, Value angles) {
     std::vector<WeightRef> weights;
     std::vector<WeightRef> biases;
     for (const std::string part : {"q", "k", "v"}) {
-      const int heads = part == "q" ? config_.heads : config_.key_heads;
       const std::string name = "self_attn." + part + "_proj";
-      const std::int64_t outputs = std::int64_t{heads} * config_.head_size;
-      const WeightRef matrix = weight(name + ".weight", {outputs, width_});
-      const Indices order = head_order(heads, part != "v" && config_.pairs_neighbours);
-      weights.push_back(pick_rows(matrix, order));
+      const int outputs = (part == "q" ? config_.heads : config_.key_heads) * config_.head_size;
+      const Indices order = part != "v" && config_.pairs_neighbours ? pairs_as_halves(outputs) : in_order(outputs);
+      weights.push_back(pick_rows(weight(name + ".weight", {outputs, width_}), order));
       if (has("self_attn.q_proj.bias")) biases.push_back(pick_columns(weight(name + ".bias", {outputs}), order));
     }
-    const Value all = graph_.add(Linear{stack_rows(weights), biases.empty() ? nullptr : join_columns(biases)}, {x});
+    const Value qkv = graph_.add(Linear{stack_rows(weights), biases.empty() ? nullptr : join_columns(biases)}, {x});
 
-    const int queries = config_.heads * padded_;
-    const int keys = config_.key_heads * padded_;
-    const Value turned = graph_.add(rotation(), {graph_.add(Columns{0}, {all}, queries + keys), angles});
-    const GroupMask groups = config_.bidirectional_groups ? GroupMask::bidirectional : GroupMask::causal;
-    return graph_.add(
-        MaskedAttention{{layer, padded_, config_.attention_scale}, config_.masks[layer], config_.window, groups},
-        {graph_.add(Columns{0}, {turned}, queries), graph_.add(Columns{queries}, {turned}, keys),
-         graph_.add(Columns{queries + keys}, {all}, keys)});
+    const int queries = config_.heads * config_.head_size;
+    const int keys = config_.key_heads * config_.head_size;
+    const Value turned = graph_.add(rope(), {graph_.add(Columns{0, queries + keys}, {qkv}), angles});
+    return graph_.add_attention({config_.head_size, config_.attention_scale, mask},
+                                {.queries = graph_.add(Columns{0, queries}, {turned}),
+                                 .keys = graph_.add(Columns{queries, keys}, {turned}),
+                                 .values = graph_.add(Columns{queries + keys, keys}, {qkv}),
+                                 .token_types = token_types_});
   }
 
-  Rotate rotation() const {
+  Rope rope() const {
     if (config_.family != "qwen3" && !config_.is_gemma()) return {};
-    // The padding lowers a head's mean square by this.
-    const float share = static_cast<float>(config_.head_size) / static_cast<float>(padded_);
     const auto gain = [&](const char* name) {
-      return pick_columns(scaled(weight(name, {config_.head_size}), config_.gain_offset, std::sqrt(share)),
-                          head_order(1, false));
+      return scaled(weight(name, {config_.head_size}), config_.gain_offset, 1);
     };
     std::vector<WeightRef> gains(config_.heads, gain("self_attn.q_norm.weight"));
     gains.insert(gains.end(), config_.key_heads, gain("self_attn.k_norm.weight"));
-    return {join_columns(gains), config_.epsilon * share};
+    return {join_columns(gains), config_.epsilon};
   }
 
   Value attention_output(Value attended) {
     const WeightRef matrix = weight("self_attn.o_proj.weight", {width_, config_.heads * config_.head_size});
     const WeightRef bias = has("self_attn.o_proj.bias") ? weight("self_attn.o_proj.bias", {width_}) : nullptr;
-    return graph_.add(Linear{pick_columns(matrix, head_order(config_.heads, false)), bias}, {attended});
+    return graph_.add(Linear{matrix, bias}, {attended});
   }
 
   Value feed_forward(Value x) {
     const int size = config_.feed_forward_width;
-    const WeightRef both =
-        stack_rows({weight("mlp.gate_proj.weight", {size, width_}), weight("mlp.up_proj.weight", {size, width_})});
-    Indices columns(round_up(size, kHeadSize));
-    Indices rows(2 * columns.size());
-    for (int at = 0; at < std::ssize(columns); ++at) {
-      const int gate_row = at / kHeadSize * 2 * kHeadSize + at % kHeadSize;
-      rows[gate_row] = columns[at] = at < size ? at : kZeros;
-      rows[gate_row + kHeadSize] = at < size ? size + at : kZeros;
-    }
-    const Value hidden = graph_.add(
-        GatedLinear{pick_rows(both, rows), config_.is_gemma() ? Activation::gelu_tanh : Activation::silu}, {x});
-    return graph_.add(Linear{pick_columns(weight("mlp.down_proj.weight", {width_, size}), columns)}, {hidden});
+    const GatedLinear gated{.gate = {.weight = weight("mlp.gate_proj.weight", {size, width_}),
+                                     .activation = config_.is_gemma() ? Activation::gelu_tanh : Activation::silu},
+                            .up = {weight("mlp.up_proj.weight", {size, width_})}};
+    return graph_.add(Linear{weight("mlp.down_proj.weight", {width_, size})}, {graph_.add(gated, {x})});
   }
 
   Value norm(const std::string& name, Value x) {
-    return graph_.add(
-        LayerNorm{scaled(weight(name + ".weight", {width_}), config_.gain_offset, 1), nullptr, config_.epsilon}, {x});
+    const WeightRef gain = scaled(weight(name + ".weight", {width_}), config_.gain_offset, 1);
+    return graph_.add(Norm{Norm::Kind::rms, gain, nullptr, config_.epsilon}, {x});
   }
 
-  /// Where each channel of the padded heads comes from. Each half of a head is padded, since Rotate pairs them.
-  Indices head_order(int heads, bool pairs_neighbours) const {
-    const int half = config_.head_size / 2;
+  /// llama.cpp stores the two channels that RoPE turns together side by side. Rope wants them half a head apart.
+  Indices pairs_as_halves(int channels) const {
     Indices order;
-    for (int head = 0; head < heads; ++head) {
-      for (int at = 0; at < padded_; ++at) {
-        const auto [side, pair] = std::div(at, padded_ / 2);
-        order.push_back(pair >= half
-                            ? kZeros
-                            : head * config_.head_size + (pairs_neighbours ? 2 * pair + side : side * half + pair));
-      }
+    for (int channel = 0; channel < channels; ++channel) {
+      const auto [head, within] = std::div(channel, config_.head_size);
+      const auto [side, pair] = std::div(within, config_.head_size / 2);
+      order.push_back(head * config_.head_size + 2 * pair + side);
     }
     return order;
   }
 
-  WeightRef frequencies(const formats::LanguageConfig::Rope& rope) const {
-    return std::make_shared<Weight>("frequencies", 1, padded_ / 2,
-                                    [rope, size = config_.head_size](int, std::span<float> values) {
-                                      std::ranges::fill(values, 0);
-                                      for (int pair = 0; pair < size / 2; ++pair) {
-                                        values[pair] = 1 / std::pow(rope.base, static_cast<float>(2 * pair) / size) /
-                                                       rope.divisors[pair % rope.divisors.size()];
-                                      }
-                                    });
+  static WeightRef frequencies(const formats::LanguageConfig::Rope& rope, int head_size) {
+    return std::make_shared<Weight>("frequencies", 1, head_size / 2, [=](int, std::span<float> values) {
+      for (int pair = 0; pair < head_size / 2; ++pair) {
+        values[pair] = 1 / std::pow(rope.base, static_cast<float>(2 * pair) / head_size) /
+                       rope.divisors[pair % rope.divisors.size()];
+      }
+    });
   }
 
   bool has(const std::string& name) const { return checkpoint_.tensors.contains(scope_ + name); }
@@ -148,14 +146,12 @@ class DecoderBuilder {
   const formats::LanguageCheckpoint& checkpoint_;
   const formats::LanguageConfig& config_;
   int width_;
-  int padded_;
+  Value token_types_ = kNone;
   std::string scope_;
   Graph graph_;
 };
 
 }  // namespace
-
-int padded_head_size(const formats::LanguageConfig& config) { return round_up(config.head_size, kHeadSize); }
 
 Graph build_decoder(const formats::LanguageCheckpoint& checkpoint) { return DecoderBuilder(checkpoint).build(); }
 

@@ -1,7 +1,5 @@
 #include "models/silero_vad.h"
 
-#include <algorithm>
-
 #include "base/embed.h"
 #include "formats/safetensors.h"
 #include "graph/passes.h"
@@ -23,15 +21,6 @@ WeightRef fourier_rows(const Tensor& basis, int first) {
   });
 }
 
-WeightRef sum_of(const WeightRef& a, const WeightRef& b) {
-  return std::make_shared<Weight>(a->name, a->rows, a->columns, [=](int row, std::span<float> values) {
-    std::vector<float> other(values.size());
-    a->read_row(row, values);
-    b->read_row(row, other);
-    std::ranges::transform(values, other, values.begin(), std::plus());
-  });
-}
-
 }  // namespace
 
 Module build_silero_vad() {
@@ -42,17 +31,19 @@ Module build_silero_vad() {
 
   Graph graph;
   const auto relu = [&](Value x) { return graph.add(Activate{Activation::relu}, {x}); };
-  const Value frames = graph.add(Features{}, {}, kVadFrameSamples);
+  const Value frames = graph.add(real_input(kFeatures, kVadFrameSamples));
   const Tensor& basis = tensors.at("stft_conv.weight");
   Value x = graph.add(Magnitude{}, {graph.add(Linear{fourier_rows(basis, 0)}, {frames}),
                                     graph.add(Linear{fourier_rows(basis, kBins)}, {frames})});
   for (const auto& [name, stride] : {std::pair("conv1", 1), {"conv2", 2}, {"conv3", 2}, {"conv4", 1}}) {
-    x = relu(graph.add(linear(name), {graph.add(Unfold{stride}, {x})}));
+    const Linear taps = linear(name);
+    x = relu(graph.add(Convolution{.weight = taps.weight, .bias = taps.bias, .kernel = 3, .stride = stride}, {x}));
   }
   const Linear gates{weight("lstm_cell.weight_ih"), sum_of(weight("lstm_cell.bias_ih"), weight("lstm_cell.bias_hh"))};
-  x = relu(graph.add(Lstm{weight("lstm_cell.weight_hh")}, {graph.add(gates, {x})}));
+  const Lstm lstm{weight("lstm_cell.weight_hh")};
+  x = relu(graph.add(lstm, {graph.add(gates, {x}), graph.add(State{.name = "lstm", .width = lstm.weight->columns})}));
   graph.add_output(graph.add(linear("final_conv"), {x}));
-  return {{fuse_linear_epilogues(graph)}};
+  return {{fuse_epilogues(graph)}};
 }
 
 }  // namespace hearth::models

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <format>
 
-#include "base/arithmetic.h"
 #include "formats/named_tensors.h"
 #include "graph/passes.h"
 #include "models/weights.h"
@@ -16,48 +15,39 @@ using namespace graph;
 class VisionBuilder {
  public:
   explicit VisionBuilder(const formats::LanguageCheckpoint& checkpoint)
-      : checkpoint_(checkpoint),
-        config_(*checkpoint.vision),
-        width_(config_.width),
-        head_size_(width_ / config_.heads),
-        padded_(round_up(head_size_, kHeadSize)) {}
+      : checkpoint_(checkpoint), config_(*checkpoint.vision), width_(config_.width) {}
 
   Graph build() && {
     const int patch = config_.patch_size;
     const Indices order = patch_order(config_);
-    Value x = graph_.add(Features{}, {}, 3 * patch * patch);
+    Value x = graph_.add(real_input(kFeatures, 3 * patch * patch));
     x = graph_.add(linear("embeddings.patch_embedding", {width_, 3, patch, patch}), {x});
     const WeightRef positions = weight("embeddings.position_embedding.weight", {std::ssize(order), width_});
-    x = graph_.add(AddPositions{pick_rows(positions, order)}, {x});
+    x = graph_.add(AddPositions{pick_rows(positions, order)}, {x, graph_.add(position_input(kPositions))});
     for (int layer = 0; layer < config_.layers; ++layer) {
       const std::string scope = std::format("encoder.layers.{}.", layer);
       x = graph_.add(Add{}, {x, attention(scope + "self_attn.", norm(scope + "layer_norm1", x))});
       x = graph_.add(Add{}, {x, feed_forward(scope + "mlp.", norm(scope + "layer_norm2", x))});
     }
     graph_.add_output(project(norm("post_layernorm", x)));
-    return fuse_linear_epilogues(graph_);
+    return fuse_epilogues(graph_);
   }
 
  private:
   Value attention(const std::string& scope, Value x) {
-    Indices channels(config_.heads * padded_);
-    for (int at = 0; at < std::ssize(channels); ++at) {
-      channels[at] = at % padded_ < head_size_ ? at / padded_ * head_size_ + at % padded_ : kZeros;
-    }
     std::vector<WeightRef> weights;
     std::vector<WeightRef> biases;
     for (const std::string part : {"q", "k", "v"}) {
       const Linear given = linear(scope + part + "_proj", {width_, width_});
-      const float factor = part == "q" ? std::sqrt(static_cast<float>(kHeadSize) / head_size_) : 1;
-      weights.push_back(pick_rows(scaled(given.weight, 0, factor), channels));
-      biases.push_back(pick_columns(scaled(given.bias, 0, factor), channels));
+      weights.push_back(given.weight);
+      biases.push_back(given.bias);
     }
-    const Value all = graph_.add(Linear{stack_rows(weights), join_columns(biases)}, {x});
-    const int each = config_.heads * padded_;
-    const auto columns = [&](int part) { return graph_.add(Columns{part * each}, {all}, each); };
-    const Value attended = graph_.add(Attention{padded_}, {columns(0), columns(1), columns(2)});
-    const Linear output = linear(scope + "out_proj", {width_, width_});
-    return graph_.add(Linear{pick_columns(output.weight, channels), output.bias}, {attended});
+    const Value qkv = graph_.add(Linear{stack_rows(weights), join_columns(biases)}, {x});
+    const auto part = [&](int index) { return graph_.add(Columns{index * width_, width_}, {qkv}); };
+    const int head_size = width_ / config_.heads;
+    const Attention plain{head_size, 1 / std::sqrt(static_cast<float>(head_size))};
+    const Value attended = graph_.add_attention(plain, {part(0), part(1), part(2)});
+    return graph_.add(linear(scope + "out_proj", {width_, width_}), {attended});
   }
 
   Value feed_forward(const std::string& scope, Value x) {
@@ -74,7 +64,7 @@ class VisionBuilder {
       return graph_.add(Linear{weight("connector.modality_projection.proj.weight", {outputs, count * width_})}, {x});
     }
     const WeightRef gain = scaled(weight("multi_modal_projector.mm_soft_emb_norm.weight", {width_}), 1, 1);
-    x = graph_.add(LayerNorm{gain, nullptr, config_.epsilon}, {x});
+    x = graph_.add(Norm{Norm::Kind::rms, gain, nullptr, config_.epsilon}, {x});
     return graph_.add(Linear{transposed("multi_modal_projector.mm_input_projection_weight", width_, outputs)}, {x});
   }
 
@@ -88,8 +78,9 @@ class VisionBuilder {
   }
 
   Value norm(const std::string& name, Value x) {
-    return graph_.add(LayerNorm{weight(name + ".weight", {width_}), weight(name + ".bias", {width_}), config_.epsilon},
-                      {x});
+    return graph_.add(
+        Norm{Norm::Kind::layer, weight(name + ".weight", {width_}), weight(name + ".bias", {width_}), config_.epsilon},
+        {x});
   }
 
   Linear linear(const std::string& name, const std::vector<std::int64_t>& shape) const {
@@ -103,8 +94,6 @@ class VisionBuilder {
   const formats::LanguageCheckpoint& checkpoint_;
   const formats::VisionConfig& config_;
   int width_;
-  int head_size_;
-  int padded_;
   Graph graph_;
 };
 

@@ -5,12 +5,25 @@
 #include <numeric>
 
 #include "base/fail.h"
-#include "formats/named_tensors.h"
 
 namespace hearth::models {
 
 using graph::Weight;
 using graph::WeightRef;
+
+namespace {
+
+/// Back ends read each weight once, from its first row to its last. Giving a mapped checkpoint's pages back on the way
+/// keeps it from counting as memory beside the packed copy.
+void release_rows_up_to(const Tensor& tensor, int row, int rows) {
+  constexpr std::size_t kInterval = std::size_t{1} << 20;
+  const std::size_t row_bytes = tensor.bytes.size() / rows;
+  const std::size_t end = (row + 1) * row_bytes;
+  const bool is_due = end % kInterval < row_bytes || (row == rows - 1 && end > kInterval);
+  if (tensor.file && is_due) release_file_pages(tensor.bytes.first(end));
+}
+
+}  // namespace
 
 WeightRef weight_of(const Tensor& tensor, const std::string& name, const std::string& file) {
   const auto& shape = tensor.shape;
@@ -19,65 +32,13 @@ WeightRef weight_of(const Tensor& tensor, const std::string& name, const std::st
   const int channels = static_cast<int>(shape[shape.size() == 1 ? 0 : 1]);
   return std::make_shared<Weight>(name, rows, taps * channels, [=](int row, std::span<float> values) {
     tensor.read(row * values.size(), values);
+    release_rows_up_to(tensor, row, rows);
     if (std::ranges::count_if(values, [](float value) { return !std::isfinite(value); }) != 0) {
       fail("{}: damaged: {} holds a value that is not a finite number", file, name);
     }
     if (taps == 1) return;
     const std::vector<float> by_channel(values.begin(), values.end());
     for (int at = 0; at < taps * channels; ++at) values[at % taps * channels + at / taps] = by_channel[at];
-  });
-}
-
-WeightRef weight_in(const formats::LanguageCheckpoint& checkpoint, const std::string& name,
-                    const std::vector<std::int64_t>& shape) {
-  return weight_of(formats::require_tensor(checkpoint.path, checkpoint.tensors, name, shape), name, checkpoint.path);
-}
-
-WeightRef zeros(int columns) {
-  return std::make_shared<Weight>("zeros", 1, columns,
-                                  [](int, std::span<float> values) { std::ranges::fill(values, 0); });
-}
-
-WeightRef stack_rows(const std::vector<WeightRef>& parts) {
-  int rows = 0;
-  for (const WeightRef& part : parts) rows += part->rows;
-  return std::make_shared<Weight>(parts[0]->name, rows, parts[0]->columns, [=](int row, std::span<float> values) {
-    auto part = parts.begin();
-    for (; row >= (*part)->rows; ++part) row -= (*part)->rows;
-    (*part)->read_row(row, values);
-  });
-}
-
-WeightRef join_columns(const std::vector<WeightRef>& parts) {
-  int columns = 0;
-  for (const WeightRef& part : parts) columns += part->columns;
-  return std::make_shared<Weight>(parts[0]->name, 1, columns, [=](int row, std::span<float> values) {
-    for (const WeightRef& part : parts) {
-      part->read_row(row, values.first(part->columns));
-      values = values.subspan(part->columns);
-    }
-  });
-}
-
-WeightRef pick_rows(const WeightRef& weight, const Indices& rows) {
-  return std::make_shared<Weight>(weight->name, rows.size(), weight->columns, [=](int row, std::span<float> values) {
-    if (rows[row] != kZeros) return weight->read_row(rows[row], values);
-    std::ranges::fill(values, 0);
-  });
-}
-
-WeightRef pick_columns(const WeightRef& weight, const Indices& columns) {
-  return std::make_shared<Weight>(weight->name, weight->rows, columns.size(), [=](int row, std::span<float> values) {
-    std::vector<float> whole(weight->columns);
-    weight->read_row(row, whole);
-    std::ranges::transform(columns, values.begin(), [&](int column) { return column == kZeros ? 0 : whole[column]; });
-  });
-}
-
-WeightRef scaled(const WeightRef& weight, float offset, float factor) {
-  return std::make_shared<Weight>(weight->name, weight->rows, weight->columns, [=](int row, std::span<float> values) {
-    weight->read_row(row, values);
-    for (float& value : values) value = (value + offset) * factor;
   });
 }
 

@@ -2,14 +2,19 @@
 
 #include "formats/whisper_checkpoint.h"
 #include "graph/program.h"
+#include "models/input_names.h"
 
 namespace hearth::models {
 
+/// Optional, for a short window: the log of how many rows each of the encoder's rows counts as when attended to.
+constexpr const char* kLogCounts = "log_counts";
+
 /// The places of Whisper's graphs in its module.
 enum WhisperGraph {
-  /// Mel frames in; leaves each decoder layer's keys and values in the context.
+  /// Takes mel frames as kFeatures, and fills the context's cross caches. A short window also binds kPositions,
+  /// kLogCounts, and replacements for the first layer's output, all with a row for every second frame.
   kWhisperEncoder,
-  /// Tokens in; the selected rows' logits out.
+  /// Takes kTokens, and gives the logits of kSelectedRows.
   kWhisperDecoder,
   /// The encoder, with the rows after its first and its last layer as outputs. It needs no context.
   kWhisperSurvey,
