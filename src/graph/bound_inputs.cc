@@ -119,7 +119,13 @@ void BoundInputs::check(const Node& node) const {
   if (node.is<ScatterRows>() && rows(graph_[node.inputs[1]].shape) != rows(graph_[node.inputs[2]].shape))
     fail<std::invalid_argument>("each replaced row needs one replacement");
   if (node.is<Attention>()) check_lengths(node.shape.stride, node.as<Attention>().relative.reach() + 1);
-  if (node.is<StoreCrossCache>()) check_lengths(node.shape.stride, graph_[node.inputs[2]].as<State>().capacity);
+  if (node.is<StoreCrossCache>()) {
+    check_lengths(node.shape.stride, graph_[node.inputs[2]].as<State>().capacity);
+    for (const Sequence& sequence : sequences_) {
+      if (std::ranges::count(sequences_, sequence.context, &Sequence::context) > 1)
+        fail<std::invalid_argument>("two sequences would fill the cross caches of one context");
+    }
+  }
   if (node.is<MergeRows>()) {
     for (const Sequence& sequence : sequences_) {
       if (ceil_div(sequence.rows, graph_[node.inputs[0]].shape.stride) % node.as<MergeRows>().count != 0)

@@ -37,7 +37,7 @@ void pack_head_as_weights(const Head& head, const PackedHead& packed) {
   column_means(head.keys, head.length, key_mean);
   column_means(head.values, head.length, packed.value_mean);
   for (int first = 0; first < head.length; first += kTile) {
-    centre_tile(head.keys.from(first), head.length - first, key_mean, kScoreScale, tile);
+    centre_tile(head.keys.from(first), head.length - first, key_mean, 1, tile);
     pack_weights<Format>({tile[0], kTile}, 1, reinterpret_cast<Block*>(packed.keys) + first / kTile);
     centre_tile(head.values.from(first), head.length - first, packed.value_mean, 1, tile);
     Format::make_block(tile, reinterpret_cast<Block*>(packed.values)[first / kTile]);
@@ -45,7 +45,7 @@ void pack_head_as_weights(const Head& head, const PackedHead& packed) {
 }
 
 template <typename Format>
-void pack_head_as_spans(const Head& head, const PackedHead& packed) {
+void pack_head_as_spans(const Head& head, float scale, const PackedHead& packed) {
   auto* keys = reinterpret_cast<typename Format::Span*>(packed.keys);
   auto* values = reinterpret_cast<typename Format::Span*>(packed.values);
   HWY_ALIGN TileRow key_mean;
@@ -54,7 +54,7 @@ void pack_head_as_spans(const Head& head, const PackedHead& packed) {
   column_means(head.keys, head.length, key_mean);
   column_means(head.values, head.length, packed.value_mean);
   for (int first = 0; first < head.length; first += kTile) {
-    centre_tile(head.keys.from(first), head.length - first, key_mean, kScoreScale * std::numbers::log2e_v<float>, tile);
+    centre_tile(head.keys.from(first), head.length - first, key_mean, scale * std::numbers::log2e_v<float>, tile);
     for (int key = 0; key < kTile; key += kSpansAtOnce)
       Format::make_spans({tile[key], kTile}, kSpansAtOnce, keys + first + key);
     centre_tile(head.values.from(first), head.length - first, packed.value_mean, 1, tile);
@@ -178,24 +178,32 @@ HWY_INLINE void store(Floats values, hwy::float16_t* to) {
 
 template <typename Format>
 void attend_cached(const CachedAttention& job) {
-  const auto* entries = reinterpret_cast<const CacheEntry<typename Format::CacheValue>*>(job.cache);
+  const auto entries = [&](int tile) {
+    return reinterpret_cast<const CacheEntry<typename Format::CacheValue>*>(job.cache + tile * job.tile_stride);
+  };
   const int length = static_cast<int>(job.slots.size());
-  for (int position = 0; position < length; ++position) {
-    const auto* key = entries[job.slots[position]].key;
-    Floats sum = hn::Zero(kF32);
-    for (int at = 0; at < kTile; at += kLanes) sum = hn::MulAdd(load(job.query + at), load(key + at), sum);
-    job.scratch[position] = hn::ReduceSum(kF32, sum) * kScoreScale;
+  std::fill_n(job.scratch, length, 0.F);
+  for (int tile = 0; tile < job.tiles; ++tile) {
+    const float* query = job.query + tile * kTile;
+    for (int position = 0; position < length; ++position) {
+      const auto* key = entries(tile)[job.slots[position]].key;
+      Floats sum = hn::Zero(kF32);
+      for (int at = 0; at < kTile; at += kLanes) sum = hn::MulAdd(load(query + at), load(key + at), sum);
+      job.scratch[position] += hn::ReduceSum(kF32, sum) * job.scale;
+    }
   }
   softmax(job.scratch, length);
-  Floats sums[kTileVectors] = {};
-  for (int position = 0; position < length; ++position) {
-    const auto* value = entries[job.slots[position]].value;
-    const Floats weight = splat(job.scratch[position]);
-    for (int v = 0; v < kTileVectors; ++v) sums[v] = hn::MulAdd(weight, load(value + v * kLanes), sums[v]);
+  for (int tile = 0; tile < job.tiles; ++tile) {
+    Floats sums[kTileVectors] = {};
+    for (int position = 0; position < length; ++position) {
+      const auto* value = entries(tile)[job.slots[position]].value;
+      const Floats weight = splat(job.scratch[position]);
+      for (int v = 0; v < kTileVectors; ++v) sums[v] = hn::MulAdd(weight, load(value + v * kLanes), sums[v]);
+    }
+    HWY_ALIGN TileRow result;
+    for (int v = 0; v < kTileVectors; ++v) store(sums[v], result + v * kLanes);
+    write_tile<Format>({result}, 1, job.output.from(0, tile * kTile));
   }
-  HWY_ALIGN TileRow result;
-  for (int v = 0; v < kTileVectors; ++v) store(sums[v], result + v * kLanes);
-  write_tile<Format>({result}, 1, job.output);
 }
 
 }  // namespace hearth::kernels::HWY_NAMESPACE

@@ -26,7 +26,7 @@ struct F32 {
     TileRow values[kTile];
   };
 
-  using CoarseBlock = Block;
+  using Int4Block = Block;
 
   static void make_spans(ConstRows values, int rows, Span* spans) {
     for (int row = 0; row < rows; ++row) std::memcpy(spans[row].values, values[row], sizeof(Span));

@@ -50,7 +50,7 @@ struct Int8 {
     TileRow scales;
   };
 
-  struct alignas(64) CoarseBlock {
+  struct alignas(64) Int4Block {
     /// As in Block, with two steps' 4-bit codes in each byte.
     std::uint8_t codes[kSteps / 2][kTile][4];
     TileRow scales;
@@ -101,7 +101,7 @@ struct Int8 {
   }
 
   /// Tries a few scales for each output, and keeps the one whose levels fit best.
-  static void make_block(const TileRow* values, CoarseBlock& block) {
+  static void make_block(const TileRow* values, Int4Block& block) {
     for (int column = 0; column < kTile; column += kLanes) {
       Floats extreme = splat(kSmallestSquare);
       for (int input = 0; input < kTile; ++input) {
@@ -142,15 +142,15 @@ struct Int8 {
   }
 
   /// Also starts fetching the block that follows.
-  static HWY_INLINE void expand(const CoarseBlock& coarse, Block& block) {
+  static HWY_INLINE void expand(const Int4Block& packed, Block& block) {
     HWY_UNROLL(2)
     for (int step = 0; step < kSteps; ++step) {
       for (int column = 0; column < kTile; column += kLanes) {
-        if (step % 2 == 0 && column % 16 == 0) __builtin_prefetch((&coarse)[1].codes[step / 2][column], 0, 2);
-        hn::Store(load_codes(coarse, step, column), kU8, block.codes[step][column]);
+        if (step % 2 == 0 && column % 16 == 0) __builtin_prefetch((&packed)[1].codes[step / 2][column], 0, 2);
+        hn::Store(load_codes(packed, step, column), kU8, block.codes[step][column]);
       }
     }
-    std::ranges::copy(coarse.scales, block.scales);
+    std::ranges::copy(packed.scales, block.scales);
   }
 
   /// One vector of columns of values that are at least 0. `square_sum` is that of each column's longer half.
@@ -285,7 +285,7 @@ struct Int8 {
     return hn::Load(kU8, block.codes[step][column]);
   }
 
-  static HWY_INLINE hn::Vec<decltype(kU8)> load_codes(const CoarseBlock& block, int step, int column) {
+  static HWY_INLINE hn::Vec<decltype(kU8)> load_codes(const Int4Block& block, int step, int column) {
     const auto pairs = hn::Load(kU8, block.codes[step / 2][column]);
     return level_codes(step % 2 == 0 ? pairs & hn::Set(kU8, 15) : hn::ShiftRight<4>(pairs));
   }

@@ -9,9 +9,11 @@
 
 #include "kernels/attention-inl.h"
 #include "kernels/attention_estimate-inl.h"
+#include "kernels/convolution-inl.h"
 #include "kernels/f32-inl.h"
 #include "kernels/int8-inl.h"
 #include "kernels/linear-inl.h"
+#include "kernels/row_attention-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace hearth::kernels::HWY_NAMESPACE {
@@ -19,15 +21,15 @@ namespace hearth::kernels::HWY_NAMESPACE {
 template <typename Format>
 class KernelsOf final : public Kernels {
   using Block = typename Format::Block;
-  using CoarseBlock = typename Format::CoarseBlock;
+  using Int4Block = typename Format::Int4Block;
   using Entry = CacheEntry<typename Format::CacheValue>;
 
  public:
   std::size_t span_bytes() const override { return sizeof(typename Format::Span); }
   std::size_t block_bytes() const override { return sizeof(Block); }
 
-  void mix(float* values, std::size_t spans) const override {
-    for (; spans > 0; --spans, values += kTile) mix_span(values, values);
+  void hadamard(float* values, std::size_t spans) const override {
+    for (; spans > 0; --spans, values += kTile) hadamard_span(values, values);
   }
 
   void pack_weights(ConstRows weights, int input_tiles, std::byte* blocks) const override {
@@ -41,30 +43,36 @@ class KernelsOf final : public Kernels {
   }
 
   void linear(const Linear& job) const override {
-    job.coarse ? HWY_NAMESPACE::linear<Format, CoarseBlock>(job) : HWY_NAMESPACE::linear<Format, Block>(job);
+    job.int4 ? HWY_NAMESPACE::linear<Format, Int4Block>(job) : HWY_NAMESPACE::linear<Format, Block>(job);
   }
 
-  std::size_t coarse_block_bytes() const override { return Format::kExact ? 0 : sizeof(CoarseBlock); }
-  void pack_coarse_weights(ConstRows weights, int input_tiles, std::byte* blocks) const override {
-    HWY_NAMESPACE::pack_weights<Format>(weights, input_tiles, reinterpret_cast<CoarseBlock*>(blocks));
+  std::size_t int4_block_bytes() const override { return Format::kExact ? 0 : sizeof(Int4Block); }
+  void pack_int4_weights(ConstRows weights, int input_tiles, std::byte* blocks) const override {
+    HWY_NAMESPACE::pack_weights<Format>(weights, input_tiles, reinterpret_cast<Int4Block*>(blocks));
   }
   void estimate(const Linear& job, Rows peaks) const override { HWY_NAMESPACE::estimate<Format>(job, peaks); }
 
-  void layer_norm(const LayerNorm& job) const override { HWY_NAMESPACE::layer_norm<Format>(job); }
+  void norm(const Norm& job) const override { HWY_NAMESPACE::norm<Format>(job); }
   void elementwise(ConstRows input, int rows, int width, Activation activation, ConstRows residual,
                    Destination output) const override {
     HWY_NAMESPACE::elementwise<Format>(input, rows, width, activation, residual, output);
   }
-  void softmax(float* scores, int length, Destination output) const override {
-    HWY_NAMESPACE::softmax(scores, length);
-    elementwise({scores, 0}, 1, length, Activation::none, {}, output);
+  void convolve_depthwise(const DepthwiseConvolution& job) const override {
+    job.has_one_input_channel ? HWY_NAMESPACE::convolve_depthwise<Format, true>(job)
+                              : HWY_NAMESPACE::convolve_depthwise<Format, false>(job);
   }
 
   void pack_head_as_weights(const Head& head, const PackedHead& packed) const override {
     HWY_NAMESPACE::pack_head_as_weights<Format>(head, packed);
   }
-  void pack_head_as_spans(const Head& head, const PackedHead& packed) const override {
-    HWY_NAMESPACE::pack_head_as_spans<Format>(head, packed);
+  void matmul_attention(const MatmulAttention& job) const override { RowAttender<Format>(job).attend(); }
+  void attention_scores(const MatmulAttention& job) const override { RowAttender<Format>(job).write_scores(); }
+  std::size_t matmul_attention_scratch_bytes(int rows, int length) const override {
+    return RowAttender<Format>::scratch_bytes(rows, length);
+  }
+
+  void pack_head_as_spans(const Head& head, float scale, const PackedHead& packed) const override {
+    HWY_NAMESPACE::pack_head_as_spans<Format>(head, scale, packed);
   }
   void attend(ConstRows queries, int count, std::span<const PackedHead> head, std::byte* scratch,
               Destination output) const override {

@@ -7,14 +7,14 @@
 
 namespace hearth::kernels {
 
-/// Every product is built from one step: rows of 64 values (spans) times a 64 x 64 block. Rows of floats are padded
-/// with zeros to a multiple of this, so no kernel has a tail loop. It is also the size of an attention head.
+/// Every matmul is built from one step: rows of 64 values (spans) times a 64 x 64 block. Rows of floats are padded
+/// with zeros to a multiple of this, so no kernel has a tail loop. Attention heads are padded to it too.
 constexpr int kTile = 64;
 
 /// Rows that one call of Kernels::linear takes: their 64 float sums each, with one block, stay in a 32 kB L1 cache.
 constexpr int kMaxLinearRows = 48;
 
-/// Rows that one call of Kernels::estimate takes. With more, arithmetic and not memory bounds a product.
+/// Rows that one call of Kernels::estimate takes. With more, arithmetic and not memory bounds a matmul.
 constexpr int kMaxEstimateRows = 6;
 
 /// A head is at most this many tiles wide.
@@ -38,21 +38,21 @@ struct BasicRows {
 using Rows = BasicRows<float>;
 using ConstRows = BasicRows<const float>;
 
-/// The left side of a product: rows cut into spans, in the precision's own form. Span s of row r has the index
+/// The left side of a matmul: rows cut into spans, in the precision's own form. Span s of row r has the index
 /// first + s * stride + r, so the rows that meet one block lie together.
 struct Operand {
   std::byte* spans = nullptr;
   std::ptrdiff_t stride = 0;
   std::ptrdiff_t first = 0;
-  /// Each span goes through Kernels::mix as it is written, to meet weights that did.
-  bool mixed = false;
+  /// Each span goes through Kernels::hadamard as it is written, to meet weights that did.
+  bool rotated = false;
 
   Operand from(std::ptrdiff_t row, int column = 0) const {
-    return {spans, stride, first + column / kTile * stride + row, mixed};
+    return {spans, stride, first + column / kTile * stride + row, rotated};
   }
 };
 
-/// Where a kernel writes: floats, an operand for the next product, or both. This is how quantisation is fused.
+/// Where a kernel writes: floats, an operand for the next matmul, or both. This is how quantisation is fused.
 struct Destination {
   Rows floats;
   Operand operand;
@@ -62,7 +62,7 @@ struct Destination {
   }
 };
 
-enum class Activation { none, gelu, relu, silu, gelu_tanh };
+enum class Activation { none, gelu, relu, silu, gelu_tanh, sigmoid };
 
 /// output = activation(input * weights + bias) + residual
 struct Linear {
@@ -78,21 +78,51 @@ struct Linear {
   /// Optional, and may be the output.
   ConstRows residual;
   Destination output;
-  /// The weights are coarse blocks.
-  bool coarse = false;
-  /// Each output tile has two strips of weights, and is activation(first product) * second product. No bias.
+  /// The weights are 4-bit blocks.
+  bool int4 = false;
+  /// Each output tile has two strips of weights, and is activation(first + gate_bias) * (second + bias).
   bool gated = false;
+  const float* gate_bias = nullptr;
 };
 
-struct LayerNorm {
+struct Norm {
   ConstRows input;
   int rows = 0;
   int width = 0;
   const float* gain = nullptr;
-  /// Without one it is an RMS norm, which does not subtract the mean either.
+  /// Optional.
   const float* bias = nullptr;
   float epsilon = 0;
   Destination output;
+  /// LayerNorm does, and RMSNorm does not.
+  bool subtracts_mean = true;
+};
+
+/// One tile of the output channels of a convolution in which each output channel has one input channel. The rows are
+/// those of one sequence, counted from its start, and each holds `bands` positions.
+struct DepthwiseConvolution {
+  /// Holds the rows from `input_first` up to `input_end`. Any other row counts as zeros.
+  ConstRows input;
+  int input_first = 0;
+  int input_end = 0;
+  /// Floats from one band to the next.
+  int input_band_stride = 0;
+  /// All output channels read the same input channel, and not each its own.
+  bool has_one_input_channel = false;
+  int bands = 1;
+  int kernel = 1;
+  int band_kernel = 1;
+  int stride = 1;
+  /// [row tap][band tap][channel]
+  const float* weights = nullptr;
+  const float* bias = nullptr;
+  Activation activation = Activation::none;
+  /// The output rows to compute. `output` starts at the first of them.
+  int first_row = 0;
+  int rows = 0;
+  Destination output;
+  /// Columns from one band to the next.
+  int output_band_stride = 0;
 };
 
 /// One head's keys and values, to be packed.
@@ -113,11 +143,47 @@ struct PackedHead {
   const float* score_bias = nullptr;
 };
 
+/// The positions that a query sees: from `first` up to, but without, `end`.
+struct KeyRange {
+  int first = 0;
+  int end = 0;
+};
+
+/// Adds scale * (query + query_bias) . position key to each score.
+struct RelativeBias {
+  /// For each tile of the head, `tiles` blocks, each with the keys of 64 distances as its outputs. Null for no bias.
+  const std::byte* keys = nullptr;
+  int tiles = 0;
+  /// Optional.
+  const float* query_bias = nullptr;
+  /// Which position key the first query takes for key 0. Later keys take later ones, and later queries earlier ones.
+  int first_column = 0;
+};
+
+/// Up to kMaxLinearRows queries of one head, against keys and values from Kernels::pack_head_as_weights.
+struct MatmulAttention {
+  ConstRows queries;
+  int rows = 0;
+  float scale = 0;
+  /// Each tile of the head is packed as if it were a head.
+  std::span<const PackedHead> head;
+  /// Empty, or one for each query.
+  std::span<const KeyRange> visible;
+  RelativeBias relative;
+  /// Of matmul_attention_scratch_bytes(), and aligned like a block.
+  std::byte* scratch = nullptr;
+  Destination output;
+};
+
 /// One new token's attention to the tokens in a cache, for one head.
 struct CachedAttention {
   const float* query = nullptr;
-  /// The head's entries, each of cache_entry_bytes().
+  float scale = 0;
+  /// The entries, each of cache_entry_bytes(), of the head's first tile. Each further tile's are `tile_stride` bytes
+  /// on.
   const std::byte* cache = nullptr;
+  int tiles = 1;
+  std::size_t tile_stride = 0;
   std::span<const int> slots;
   /// Room for one float per slot, padded to a tile.
   float* scratch = nullptr;
@@ -125,16 +191,15 @@ struct CachedAttention {
 };
 
 /// The CPU's arithmetic at one precision, built for one instruction set. Each call runs on the calling thread.
-/// Attention scores are scaled by 1 / sqrt(kTile).
 class Kernels {
  public:
   virtual std::size_t span_bytes() const = 0;
   /// A multiple of 64, as blocks are aligned to that. A block is the same for every instruction set.
   virtual std::size_t block_bytes() const = 0;
 
-  /// A Hadamard transform of each span, in place. It keeps dot products and is its own inverse, and it spreads an
+  /// A Hadamard rotation of each span, in place. It keeps dot products and is its own inverse, and it spreads an
   /// outlier over all 64 values, which can then be rounded more finely.
-  virtual void mix(float* values, std::size_t spans) const = 0;
+  virtual void hadamard(float* values, std::size_t spans) const = 0;
 
   /// Packs 64 outputs' weights, one output to a row, into a block for each input tile.
   virtual void pack_weights(ConstRows weights, int input_tiles, std::byte* blocks) const = 0;
@@ -143,27 +208,30 @@ class Kernels {
 
   virtual void linear(const Linear& job) const = 0;
 
-  /// Coarse blocks have 4-bit weights. 0 where the precision has none.
-  virtual std::size_t coarse_block_bytes() const = 0;
-  virtual void pack_coarse_weights(ConstRows weights, int input_tiles, std::byte* blocks) const = 0;
-  /// A bare product with coarse weights, as a first look where only the largest outputs matter. `peaks` gets each row's
-  /// largest value in each output tile.
+  /// Of a block with 4-bit weights. 0 where the precision has none.
+  virtual std::size_t int4_block_bytes() const = 0;
+  virtual void pack_int4_weights(ConstRows weights, int input_tiles, std::byte* blocks) const = 0;
+  /// A matmul with 4-bit weights and a bias, as a first look where only the largest outputs matter. `peaks` gets each
+  /// row's largest value in each output tile.
   virtual void estimate(const Linear& job, Rows peaks) const = 0;
 
-  virtual void layer_norm(const LayerNorm& job) const = 0;
+  virtual void norm(const Norm& job) const = 0;
   /// output = activation(input) + residual, where the residual is optional.
   virtual void elementwise(ConstRows input, int rows, int width, Activation activation, ConstRows residual,
                            Destination output) const = 0;
-  /// Over the first `length` scores. Overwrites them, and gives 0 for the rest of the last tile.
-  virtual void softmax(float* scores, int length, Destination output) const = 0;
+  virtual void convolve_depthwise(const DepthwiseConvolution& job) const = 0;
 
-  /// For a few queries at a time. The keys become the weights of a linear() that gives scores, and the values those
-  /// of one that takes probabilities, with the mean as its bias. Each is a block per 64 positions.
+  /// For matmul_attention(). Keys and values each take a block per 64 positions.
   virtual void pack_head_as_weights(const Head& head, const PackedHead& packed) const = 0;
-  /// For attend(). Keys and values each take 64 spans per 64 positions.
-  virtual void pack_head_as_spans(const Head& head, const PackedHead& packed) const = 0;
-  /// Up to 64 queries against every position. Each tile of the head is packed as if it were a head. `scratch` holds
-  /// attend_scratch_bytes() and is aligned like a block.
+  virtual void matmul_attention(const MatmulAttention& job) const = 0;
+  /// Writes the scaled scores, without any bias, where matmul_attention() would write its result.
+  virtual void attention_scores(const MatmulAttention& job) const = 0;
+  virtual std::size_t matmul_attention_scratch_bytes(int rows, int length) const = 0;
+
+  /// For attend(). Keys and values each take 64 spans per 64 positions. `scale` is that of the scores.
+  virtual void pack_head_as_spans(const Head& head, float scale, const PackedHead& packed) const = 0;
+  /// The fastest way for many queries without a mask: up to 64 of them against every position. Each tile of the head is
+  /// packed as if it were a head. `scratch` holds attend_scratch_bytes() and is aligned like a block.
   virtual void attend(ConstRows queries, int count, std::span<const PackedHead> head, std::byte* scratch,
                       Destination output) const = 0;
   virtual std::size_t attend_scratch_bytes(int length) const = 0;

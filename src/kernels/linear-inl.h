@@ -1,4 +1,4 @@
-// Matrix products and the row operations around them, written once for any precision.
+// Matmuls and the row operations around them, written once for any precision.
 
 #if defined(HEARTH_KERNELS_LINEAR_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef HEARTH_KERNELS_LINEAR_INL_H
@@ -59,10 +59,10 @@ void write_tile(ConstRows values, int rows, const Destination& output) {
     for (int at = 0; at < kTile; at += kLanes) store(load(values[row] + at), output.floats[row] + at);
   }
   if (output.operand.spans == nullptr) return;
-  HWY_ALIGN TileRow mixed[kSpansAtOnce];
-  if (output.operand.mixed) {
-    for (int row = 0; row < rows; ++row) mix_span(values[row], mixed[row]);
-    values = {mixed[0], kTile};
+  HWY_ALIGN TileRow rotated[kSpansAtOnce];
+  if (output.operand.rotated) {
+    for (int row = 0; row < rows; ++row) hadamard_span(values[row], rotated[row]);
+    values = {rotated[0], kTile};
   }
   Format::make_spans(values, rows, spans_of<Format>(output.operand));
 }
@@ -85,6 +85,8 @@ void elementwise(ConstRows input, int rows, int width, Activation activation, Co
       if (activation == Activation::relu) change([](Floats x, int, int) HWY_ATTR { return hn::ZeroIfNegative(x); });
       if (activation == Activation::silu) change([](Floats x, int, int) HWY_ATTR { return times_sigmoid(x, x); });
       if (activation == Activation::gelu_tanh) change([](Floats x, int, int) HWY_ATTR { return gelu_tanh(x); });
+      if (activation == Activation::sigmoid)
+        change([](Floats x, int, int) HWY_ATTR { return times_sigmoid(splat(1), x); });
       if (residual.data != nullptr) {
         const ConstRows added = residual.from(first, column);
         change([&](Floats x, int row, int at) HWY_ATTR { return x + load(added[row] + at); });
@@ -105,13 +107,18 @@ HWY_INLINE void prefetch_tile(const Destination& output, int first, int end) {
   }
 }
 
-/// The products of all rows with one output tile's blocks.
-template <typename Format, typename Block>
-HWY_INLINE void multiply_tile(const Linear& job, const Block* blocks, int column, TileRow* sums) {
+/// Sets each row to one tile of `values`, or to zeros if that is null.
+HWY_INLINE void fill_rows(const float* values, int count, TileRow* rows) {
   for (int at = 0; at < kTile; at += kLanes) {
-    const Floats bias = job.bias != nullptr ? load(job.bias + column + at) : hn::Zero(kF32);
-    for (int row = 0; row < job.rows; ++row) store(bias, sums[row] + at);
+    const Floats vector = values != nullptr ? load(values + at) : hn::Zero(kF32);
+    for (int row = 0; row < count; ++row) store(vector, rows[row] + at);
   }
+}
+
+/// The products of all rows with one output tile's blocks, plus the bias.
+template <typename Format, typename Block>
+HWY_INLINE void multiply_tile(const Linear& job, const Block* blocks, const float* bias, int column, TileRow* sums) {
+  fill_rows(bias != nullptr ? bias + column : nullptr, job.rows, sums);
   const Destination output = job.output.from(0, column);
   const int rows_per_tile = ceil_div(job.rows, job.input_tiles);
   for (int tile = 0, fetched = 0; tile < job.input_tiles; ++tile, fetched += rows_per_tile) {
@@ -137,10 +144,10 @@ void linear(const Linear& job) {
   HWY_ALIGN TileRow gates[kMaxLinearRows];
   for (int column = 0; column < job.output_tiles * kTile; column += kTile) {
     if (job.gated) {
-      multiply_tile<Format>(job, std::exchange(blocks, blocks + job.input_tiles), column, gates);
+      multiply_tile<Format>(job, std::exchange(blocks, blocks + job.input_tiles), job.gate_bias, column, gates);
       elementwise<Format>({gates[0], kTile}, job.rows, kTile, job.activation, {}, {{gates[0], kTile}});
     }
-    multiply_tile<Format>(job, std::exchange(blocks, blocks + job.input_tiles), column, sums);
+    multiply_tile<Format>(job, std::exchange(blocks, blocks + job.input_tiles), job.bias, column, sums);
     for (int row = 0; job.gated && row < job.rows; ++row) {
       for (int at = 0; at < kTile; at += kLanes) store(load(sums[row] + at) * load(gates[row] + at), sums[row] + at);
     }
@@ -153,10 +160,10 @@ void linear(const Linear& job) {
 template <typename Format>
 void estimate(const Linear& job, Rows peaks) {
   static_assert(kMaxEstimateRows <= std::min(kMaxHeight, kSpansAtOnce));
-  const auto* block = reinterpret_cast<const typename Format::CoarseBlock*>(job.weights);
+  const auto* block = reinterpret_cast<const typename Format::Int4Block*>(job.weights);
   for (int output_tile = 0; output_tile < job.output_tiles; ++output_tile) {
     HWY_ALIGN TileRow sums[kMaxEstimateRows];
-    std::memset(sums, 0, job.rows * sizeof(TileRow));
+    fill_rows(job.bias != nullptr ? job.bias + output_tile * kTile : nullptr, job.rows, sums);
     for (int tile = 0; tile < job.input_tiles; ++tile) {
       multiply_first_rows<Format, true>(spans_of<Format>(job.input.from(0, tile * kTile)), job.rows, *block++, sums);
     }
@@ -193,14 +200,14 @@ HWY_INLINE Moments moments_of(const float* values, int width, bool centred) {
 }
 
 template <typename Format>
-void layer_norm(const LayerNorm& job) {
+void norm(const Norm& job) {
   for (int first = 0; first < job.rows; first += kSpansAtOnce) {
     const int count = std::min(kSpansAtOnce, job.rows - first);
     const ConstRows input = job.input.from(first);
     float means[kSpansAtOnce];
     float factors[kSpansAtOnce];
     for (int row = 0; row < count; ++row) {
-      const Moments moments = moments_of(input[row], job.width, job.bias != nullptr);
+      const Moments moments = moments_of(input[row], job.width, job.subtracts_mean);
       means[row] = moments.mean;
       factors[row] = 1 / std::sqrt(moments.variance + job.epsilon);
     }

@@ -96,11 +96,11 @@ struct PageFormat<Int8> {
   }
 };
 
-/// One tile of a query or a key. Both have outliers, so where they are rounded they are mixed first.
+/// One tile of a query or a key. Both have outliers, so where they are rounded they are rotated first.
 template <typename Format>
 HWY_INLINE typename Format::Span head_span(const float* values) {
-  HWY_ALIGN TileRow mixed;
-  if constexpr (!Format::kExact) mix_span(std::exchange(values, mixed), mixed);
+  HWY_ALIGN TileRow rotated;
+  if constexpr (!Format::kExact) hadamard_span(std::exchange(values, rotated), rotated);
   typename Format::Span span;
   Format::make_spans({values}, 1, &span);
   return span;
@@ -194,7 +194,7 @@ void pack_queries(ConstRows queries, int count, float factor, typename Format::B
     for (int at = 0; at < kTile; at += kLanes) {
       store(row < count ? load(queries[row] + at) * splat(factor) : hn::Zero(kF32), tile[row] + at);
     }
-    if constexpr (!Format::kExact) mix_span(tile[row], tile[row]);
+    if constexpr (!Format::kExact) hadamard_span(tile[row], tile[row]);
   }
   pack_weights<Format>({tile[0], kTile}, 1, &block);
 }

@@ -21,12 +21,6 @@ struct PagedHead {
   std::byte* page(int index) const { return pool + table[index] * page_stride; }
 };
 
-/// The positions that a query sees: from `first` up to, but without, `end`.
-struct KeyRange {
-  int first = 0;
-  int end = 0;
-};
-
 /// Up to 64 queries of one head.
 struct TileAttention {
   ConstRows queries;

@@ -32,8 +32,9 @@ constexpr int kTileVectors = kTile / kLanes;
 /// Rows whose tiles are finished together, so that their chains of dependent steps overlap.
 constexpr int kSpansAtOnce = 8;
 
-constexpr float kScoreScale = 0.125F;
-static_assert(kScoreScale * kScoreScale * kTile == 1);
+/// Makes the Hadamard transform of a span a rotation.
+constexpr float kHadamardScale = 0.125F;
+static_assert(kHadamardScale * kHadamardScale * kTile == 1);
 
 /// Adding this leaves the nearest integer in a float's low bits.
 constexpr float kRoundingBias = 12582912;
@@ -103,10 +104,10 @@ HWY_INLINE Floats gelu_tanh(Floats x) {
   return times_sigmoid(x, x * polynomial(x * x, 0.044715F * kSlope, kSlope));
 }
 
-/// See Kernels::mix. `to` may be `from`.
-HWY_INLINE void mix_span(const float* from, float* to) {
+/// See Kernels::hadamard. `to` may be `from`.
+HWY_INLINE void hadamard_span(const float* from, float* to) {
   Floats values[kTileVectors];
-  for (int v = 0; v < kTileVectors; ++v) values[v] = load(from + v * kLanes) * splat(kScoreScale);
+  for (int v = 0; v < kTileVectors; ++v) values[v] = load(from + v * kLanes) * splat(kHadamardScale);
   HWY_UNROLL(6)
   for (int distance = 1; distance < kTile; distance *= 2) {
     if (distance < kLanes) {

@@ -110,25 +110,25 @@ TEST_P(KernelsTest, MixingIsHadamardsTransform) {
     hadamard.values[at] = std::popcount(at / kTile & at % kTile) % 2 == 0 ? 0.125F : -0.125F;
   Matrix values = random_matrix(5, kTile, random_);
   const Matrix expected = plain_product(values, hadamard);
-  kernels_.mix(values[0], 5);
+  kernels_.hadamard(values[0], 5);
   EXPECT_LT(relative_error(values, expected), 1e-6);
 }
 
 TEST_P(KernelsTest, MixedRowsMeetMixedCoarseWeightsAtEveryHeight) {
   const Matrix weights = random_matrix(kTile, 128, random_);
-  Matrix mixed = weights;
-  kernels_.mix(mixed[0], 2 * kTile);
-  std::byte* coarse = allocate(2 * kernels_.block_bytes());
-  kernels_.pack_coarse_weights(rows_of(mixed), 2, coarse);
+  Matrix rotated = weights;
+  kernels_.hadamard(rotated[0], 2 * kTile);
+  std::byte* int4 = allocate(2 * kernels_.block_bytes());
+  kernels_.pack_int4_weights(rows_of(rotated), 2, int4);
   for (int rows = 1; rows <= kMaxLinearRows; ++rows) {
     const Matrix input = random_matrix(rows, 128, random_);
     Operand spans = operand(rows, 128);
-    spans.mixed = true;
+    spans.rotated = true;
     kernels_.elementwise(rows_of(input), rows, 128, Activation::none, {}, {{}, spans});
     Matrix result{rows, kTile};
     Linear job = product(spans, weights, result);
-    job.weights = coarse;
-    job.coarse = true;
+    job.weights = int4;
+    job.int4 = true;
     kernels_.linear(job);
     EXPECT_LT(relative_error(result, plain_product(input, weights)), 6 * tolerance()) << rows << " rows";
   }
@@ -153,14 +153,14 @@ TEST_P(KernelsTest, SumsDoNotOverflowOnAlignedVectors) {
 
 TEST_P(KernelsTest, AnEstimateIsNearTheProductAndGivesItsPeaks) {
   const Matrix weights = random_matrix(kTile, 192, random_);
-  std::byte* coarse = allocate(3 * kernels_.block_bytes());
-  kernels_.pack_coarse_weights(rows_of(weights), 3, coarse);
+  std::byte* int4 = allocate(3 * kernels_.block_bytes());
+  kernels_.pack_int4_weights(rows_of(weights), 3, int4);
   for (int rows = 1; rows <= kMaxEstimateRows; ++rows) {
     const Matrix input = random_matrix(rows, 192, random_);
     Matrix result{rows, kTile};
     Matrix peaks{rows, 1};
     Linear job = product(operand_of(input), weights, result);
-    job.weights = coarse;
+    job.weights = int4;
     kernels_.estimate(job, rows_of(peaks));
     EXPECT_LT(relative_error(result, plain_product(input, weights)), 6 * tolerance());
     for (int row = 0; row < rows; ++row) EXPECT_EQ(peaks[row][0], *std::max_element(result[row], result[row] + kTile));
@@ -171,11 +171,11 @@ TEST_P(KernelsTest, AGatedProductWithEitherKindOfBlock) {
   const Matrix input = random_matrix(9, 128, random_);
   const Matrix weights = random_matrix(2 * kTile, 128, random_, 0.2F);
   const Matrix both = plain_product(input, weights);
-  std::byte* coarse = allocate(4 * kernels_.block_bytes());
+  std::byte* int4 = allocate(4 * kernels_.block_bytes());
   const std::size_t strip =
-      2 * (kernels_.coarse_block_bytes() > 0 ? kernels_.coarse_block_bytes() : kernels_.block_bytes());
+      2 * (kernels_.int4_block_bytes() > 0 ? kernels_.int4_block_bytes() : kernels_.block_bytes());
   for (const int half : {0, 1})
-    kernels_.pack_coarse_weights(rows_of(weights).from(half * kTile), 2, coarse + half * strip);
+    kernels_.pack_int4_weights(rows_of(weights).from(half * kTile), 2, int4 + half * strip);
 
   for (const Activation activation : {Activation::silu, Activation::gelu_tanh}) {
     Matrix expected{9, kTile};
@@ -193,8 +193,8 @@ TEST_P(KernelsTest, AGatedProductWithEitherKindOfBlock) {
     job.gated = true;
     kernels_.linear(job);
     EXPECT_LT(relative_error(result, expected), 1.5 * tolerance());
-    job.weights = coarse;
-    job.coarse = true;
+    job.weights = int4;
+    job.int4 = true;
     kernels_.linear(job);
     EXPECT_LT(relative_error(result, expected), 6 * tolerance());
   }
@@ -209,7 +209,7 @@ TEST_P(KernelsTest, AnRmsNormKeepsTheMean) {
       expected[row][at] *= gain[0][at] / std::sqrt(testing::dot(input[row], input[row], 128) / 128 + 0.1);
   }
   Matrix result{11, 128};
-  kernels_.layer_norm({rows_of(input), 11, 128, gain[0], nullptr, 0.1F, {rows_of(result)}});
+  kernels_.norm({rows_of(input), 11, 128, gain[0], nullptr, 0.1F, {rows_of(result)}});
   EXPECT_LT(relative_error(result, expected), 1e-6);
 }
 
@@ -262,7 +262,7 @@ TEST_P(KernelsTest, LayerNormMatchesThePlainOneFarFromZero) {
       expected[row][at] = (input[row][at] - mean) / deviation * affine[0][at] + affine[1][at];
   }
   Matrix result{3, 384};
-  kernels_.layer_norm({rows_of(input), 3, 384, affine[0], affine[1], 1e-5F, {rows_of(result)}});
+  kernels_.norm({rows_of(input), 3, 384, affine[0], affine[1], 1e-5F, {rows_of(result)}});
   EXPECT_LT(relative_error(result, expected), 1e-5);
 }
 
@@ -272,7 +272,7 @@ TEST_P(KernelsTest, LayerNormLeavesThePaddingOut) {
   values[0][1] = 3;
   Matrix affine{2, kTile};
   affine[0][0] = affine[0][1] = 1;
-  kernels_.layer_norm({rows_of(values), 1, 2, affine[0], affine[1], 1e-9F, {rows_of(values)}});
+  kernels_.norm({rows_of(values), 1, 2, affine[0], affine[1], 1e-9F, {rows_of(values)}});
   EXPECT_NEAR(values[0][0], 1, 1e-4);
   EXPECT_EQ(values[0][2], 0);
 }

@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "backends/cpu/convolution_kind.h"
+
 namespace hearth::cpu {
 namespace {
 
@@ -12,6 +14,7 @@ struct LastReads {
   Value floats = -1;
   Value operand = -1;
   bool only_by_head = true;
+  int count = 0;
 };
 
 Value owner_of(const graph::Graph& graph, Value value) {
@@ -19,9 +22,19 @@ Value owner_of(const graph::Graph& graph, Value value) {
   return value;
 }
 
+bool is_convolution(const graph::Node& node, ConvolutionKind kind) {
+  return node.is<graph::Convolution>() && kind_of(node.as<graph::Convolution>()) == kind;
+}
+
 bool multiplies_first_input(const graph::Node& node) {
-  return node.is<graph::Linear, graph::GatedLinear, graph::Logits, graph::CrossAttention, graph::CrossScores,
-                 graph::CrossValues>();
+  return node.is<graph::Linear, graph::GatedLinear, graph::Logits>() ||
+         is_convolution(node, ConvolutionKind::pointwise);
+}
+
+/// The kernels of the slot and paged caches take a head as one run of floats. The others go tile by tile.
+bool reads_by_tile(const graph::Node& node) {
+  return node.is<graph::StoreCrossCache>() ||
+         (node.is<graph::Attention>() && graph::AttentionInputs::of(node.inputs).cache == graph::kNone);
 }
 
 std::vector<LastReads> find_last_reads(const graph::Graph& graph) {
@@ -30,17 +43,28 @@ std::vector<LastReads> find_last_reads(const graph::Graph& graph) {
     const graph::Node& node = graph[reader];
     if (owner_of(graph, reader) != reader) continue;
     for (std::size_t port = 0; port < node.inputs.size(); ++port) {
+      if (node.inputs[port] == graph::kNone || graph[node.inputs[port]].shape.element != graph::Element::real) continue;
       LastReads& last = reads[owner_of(graph, node.inputs[port])];
       (port == 0 && multiplies_first_input(node) ? last.operand : last.floats) = reader;
-      last.only_by_head &= node.is<graph::Attention, graph::Remember>();
+      last.only_by_head &= reads_by_tile(node);
+      ++last.count;
     }
   }
   for (const Value output : graph.outputs()) {
     LastReads& last = reads[owner_of(graph, output)];
     last.floats = graph.size();
     last.only_by_head = false;
+    ++last.count;
   }
   return reads;
+}
+
+bool can_inline(const graph::Graph& graph, Value value, const LastReads& reads) {
+  const Value reader = value + 1;
+  if (reads.count != 1 || reads.floats != reader || reader == graph.size()) return false;
+  return is_convolution(graph[value], ConvolutionKind::one_channel) &&
+         is_convolution(graph[reader], ConvolutionKind::depthwise) &&
+         graph[reader].as<graph::Convolution>().bands == graph[value].as<graph::Convolution>().output_bands();
 }
 
 class BufferPool {
@@ -78,17 +102,23 @@ class BufferPool {
 }  // namespace
 
 BufferPlan plan_buffers(const graph::Graph& graph) {
-  const std::vector<LastReads> reads = find_last_reads(graph);
+  std::vector<LastReads> reads = find_last_reads(graph);
   BufferPlan plan{std::vector<Placement>(graph.size())};
+  for (Value value = 0; value < graph.size(); ++value) {
+    if (!can_inline(graph, value, reads[value])) continue;
+    plan.placements[value].is_inlined = true;
+    Value& input_needed_until = reads[owner_of(graph, graph[value].inputs[0])].floats;
+    input_needed_until = std::max(input_needed_until, std::exchange(reads[value].floats, -1));
+  }
   BufferPool pool;
   for (Value value = 0; value < graph.size(); ++value) {
     const graph::Node& node = graph[value];
     Placement& placement = plan.placements[value];
     const int size = node.shape.width / node.shape.stride;
     if (reads[value].floats >= 0) {
-      placement.by_head = reads[value].only_by_head && node.is<graph::Linear>() && node.inputs.size() == 1;
+      placement.by_head = reads[value].only_by_head && node.is<graph::Linear>() && node.input(1) == graph::kNone;
       const bool in_place =
-          node.is<graph::Linear>() && node.inputs.size() == 2 && reads[node.inputs[1]].floats == value;
+          node.is<graph::Linear>() && node.input(1) != graph::kNone && reads[node.inputs[1]].floats == value;
       placement.float_buffer = in_place ? pool.keep(plan.placements[node.inputs[1]].float_buffer, reads[value].floats)
                                         : pool.take(value, reads[value].floats, size * static_cast<int>(sizeof(float)));
     }

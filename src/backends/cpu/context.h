@@ -1,15 +1,14 @@
 #pragma once
 
-#include <cstring>
+#include <vector>
 
-#include "base/arithmetic.h"
 #include "base/mapping.h"
 #include "graph/program.h"
-#include "kernels/paged_kernels.h"
+#include "kernels/instruction_set.h"
 
 namespace hearth::cpu {
 
-/// Bytes of a head whose keys take `key_bytes`, and its values as many.
+/// Bytes of one tile of a head whose keys take `key_bytes`, and its values as many.
 inline std::size_t packed_head_bytes(std::size_t key_bytes) { return 2 * key_bytes + kernels::kTile * sizeof(float); }
 
 inline kernels::PackedHead packed_head_at(std::byte* start, std::size_t key_bytes, int length,
@@ -18,62 +17,77 @@ inline kernels::PackedHead packed_head_at(std::byte* start, std::size_t key_byte
           score_bias.empty() ? nullptr : score_bias.data()};
 }
 
-/// Room for the longest input is reserved, but only the pages that an input touches take memory.
+/// Where one state lies in every context of its program.
+struct PlacedState : graph::State {
+  /// Its place among the module's states.
+  int index = 0;
+  /// How much the states of its kind before it take: floats of recurrent state, tiles of a cross or slot cache's
+  /// width, or bytes of a page.
+  std::size_t offset = 0;
+  /// For a paged cache.
+  const kernels::PagedKernels* paged = nullptr;
+};
+
+/// The places of all of a module's states, and the sizes that they add up to.
+struct StateLayout {
+  StateLayout(const graph::Module& module, const kernels::InstructionSet& set, Precision precision);
+  const PlacedState& find(const graph::State& state) const;
+
+  std::vector<PlacedState> states;
+  std::size_t block_bytes;
+  std::size_t slot_entry_bytes;
+  std::size_t recurrent_floats = 0;
+  std::size_t cross_tiles = 0;
+  std::size_t slot_tiles = 0;
+  /// A page holds all layers, so that the pool takes memory from its start on.
+  std::size_t page_bytes = 0;
+  // The largest capacity of each kind of cache.
+  int cross_rows = 0;
+  int slots = 0;
+  int pages = 0;
+};
+
+/// Reserves room for every cache at its capacity, but only the pages that a run touches take memory.
 class Context final : public graph::Context {
  public:
-  Context(const graph::ContextShape& shape, const kernels::Kernels& kernels, const kernels::PagedKernels& paged)
-      : shape_(shape),
-        block_bytes_(kernels.block_bytes()),
-        entry_bytes_(kernels.cache_entry_bytes()),
-        memory_(Mapping::zeroed(shape.layers * shape.heads * packed_head_bytes(key_bytes(shape.memory_rows)))),
-        cache_(Mapping::zeroed(entry_bytes_ * shape.layers * shape.heads * shape.cache_slots)),
-        head_page_bytes_(paged.page_bytes(shape.head_size / kernels::kTile)),
-        pages_(Mapping::zeroed(head_page_bytes_ * shape.layers * shape.heads * shape.pages)) {
-    memory_.prefer_huge_pages();
-    pages_.prefer_huge_pages();
-  }
+  explicit Context(const StateLayout& layout);
 
-  int memory_length() const { return memory_length_; }
-  void shape_memory(int rows, std::span<const float> log_counts) {
-    memory_length_ = rows;
-    score_bias_.assign(log_counts.begin(), log_counts.end());
-    score_bias_.resize(round_up<std::size_t>(log_counts.size(), kernels::kTile));
-  }
+  /// The hidden state, padded to whole tiles, and after it the cell state.
+  float* recurrent(const PlacedState& state) { return &recurrent_[state.offset]; }
 
-  /// Heads lie end to end, in the order in which the decoder reads them.
-  kernels::PackedHead memory(int layer, int head) const {
-    const std::size_t bytes = key_bytes(memory_length_);
-    return packed_head_at(memory_.data() + (layer * shape_.heads + head) * packed_head_bytes(bytes), bytes,
-                          memory_length_, score_bias_);
-  }
+  /// Empties all cross caches, and lays them end to end for inputs of up to this many rows, in the order in which a
+  /// decoder step reads them.
+  void reset_cross_caches(int rows);
+  /// `key_bias` is empty, or padded to whole tiles.
+  void begin_cross_cache(const PlacedState& state, int rows, std::span<const float> key_bias);
+  /// One tile of the cache's width. Reading a cache that is empty is an std::logic_error.
+  kernels::PackedHead cross_cache(const PlacedState& state, int tile) const;
 
-  std::byte* cache(int layer, int head, int slot = 0) const {
-    return cache_.data() + entry_bytes_ * ((layer * shape_.heads + head) * shape_.cache_slots + slot);
+  /// The entries of one tile of the cache's width.
+  std::byte* slot_cache(const PlacedState& state, int tile) const {
+    return slots_.data() + (state.offset + tile) * slot_tile_stride();
   }
+  std::size_t slot_tile_stride() const { return layout_.slot_entry_bytes * layout_.slots; }
 
-  void copy_page(int from, int to) override {
-    std::memmove(paged_head(0, 0, {&to, 1}).page(0), paged_head(0, 0, {&from, 1}).page(0),
-                 paged_head(0, 0, {}).page_stride);
-  }
-
-  /// A page holds all layers, so that the pool takes memory from its start on.
-  kernels::PagedHead paged_head(int layer, int head, std::span<const int> table) const {
-    return {pages_.data() + head_page_bytes_ * (layer * shape_.heads + head),
-            head_page_bytes_ * shape_.layers * shape_.heads, table, shape_.head_size / kernels::kTile};
-  }
+  kernels::PagedHead paged_head(const PlacedState& state, int head, std::span<const int> table) const;
+  void copy_page(int from, int to) override;
 
  private:
-  std::size_t key_bytes(int rows) const { return ceil_div(rows, kernels::kTile) * block_bytes_; }
+  struct CrossContents {
+    int rows = 0;
+    std::vector<float> key_bias;
+  };
 
-  graph::ContextShape shape_;
-  std::size_t block_bytes_;
-  std::size_t entry_bytes_;
-  Mapping memory_;
-  Mapping cache_;
-  std::size_t head_page_bytes_;
+  std::size_t cross_key_bytes(int rows) const;
+
+  const StateLayout& layout_;
+  std::vector<float> recurrent_;
+  Mapping cross_;
+  Mapping slots_;
   Mapping pages_;
-  int memory_length_ = 0;
-  std::vector<float> score_bias_;
+  /// One for each of the module's states.
+  std::vector<CrossContents> cross_contents_;
+  int cross_rows_ = 0;
 };
 
 }  // namespace hearth::cpu

@@ -1,6 +1,7 @@
 #include "backends/cpu/cpu_backend.h"
 
 #include "backends/cpu/context.h"
+#include "backends/cpu/pad_to_tiles.h"
 #include "backends/cpu/runner.h"
 #include "backends/cpu/weight_store.h"
 #include "base/machine.h"
@@ -9,27 +10,29 @@
 namespace hearth::cpu {
 namespace {
 
+graph::Module padded(graph::Module module) {
+  for (graph::Graph& graph : module.graphs) graph = pad_to_tiles(graph);
+  return module;
+}
+
 class Program final : public graph::Program {
  public:
   Program(graph::Module module, const ModelOptions& options)
-      : module_(std::move(module)),
+      : module_(padded(std::move(module))),
         kernels_(kernels::chosen_instruction_set().kernels(options.precision)),
-        paged_(kernels::chosen_instruction_set().paged_kernels(module_.context.float_pages ? Precision::f32
-                                                                                           : Precision::int8)),
+        states_(module_, kernels::chosen_instruction_set(), options.precision),
         pool_(ThreadPool::shared(options.threads > 0 ? options.threads : default_thread_count())),
         weights_(module_, kernels_, *pool_, options) {}
 
   std::unique_ptr<graph::Runner> create_runner(int graph) const override {
-    return cpu::create_runner(module_.graphs.at(graph), {kernels_, paged_, weights_, module_.context, *pool_});
+    return cpu::create_runner(module_.graphs.at(graph), states_, {kernels_, weights_, *pool_});
   }
-  std::unique_ptr<graph::Context> create_context() const override {
-    return std::make_unique<Context>(module_.context, kernels_, paged_);
-  }
+  std::unique_ptr<graph::Context> create_context() const override { return std::make_unique<Context>(states_); }
 
  private:
   graph::Module module_;
   const kernels::Kernels& kernels_;
-  const kernels::PagedKernels& paged_;
+  StateLayout states_;
   std::shared_ptr<ThreadPool> pool_;
   WeightStore weights_;
 };

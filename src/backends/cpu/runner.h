@@ -6,7 +6,9 @@
 
 namespace hearth::cpu {
 
-/// The graph, and all that the workshop refers to, must outlive the runner.
-std::unique_ptr<graph::Runner> create_runner(const graph::Graph& graph, Workshop shop);
+/// The graph must have been through pad_to_tiles(). It must outlive the runner, and so must the states' layout and all
+/// that `exec` refers to.
+std::unique_ptr<graph::Runner> create_runner(const graph::Graph& graph, const StateLayout& states,
+                                             ExecutionContext exec);
 
 }  // namespace hearth::cpu

@@ -7,24 +7,23 @@
 #include "backends/cpu/buffer.h"
 #include "backends/cpu/weight_store.h"
 #include "base/thread_pool.h"
-#include "graph/token_groups.h"
+#include "graph/masks.h"
 #include "kernels/kernels.h"
+
+// A step is one node in one run. Each `run` below shares an operation among threads, and calls the kernels.
 
 namespace hearth::cpu {
 
-/// What all of a runner's steps work with.
-struct Workshop {
+/// What all of a runner's steps work with. The scratch members last for one step.
+struct ExecutionContext {
   const kernels::Kernels& kernels;
-  const kernels::PagedKernels& paged;
   const WeightStore& weights;
-  const graph::ContextShape& context_shape;
   ThreadPool& pool;
-  /// For the length of one step.
   Buffer shared_scratch;
-  std::vector<int> row_list;
-  /// Each row's, in this run.
-  std::vector<graph::TokenGroup> groups;
   std::vector<Buffer> worker_scratch = std::vector<Buffer>(pool.size());
+  std::vector<int> row_list;
+  std::vector<graph::RowMask> row_masks;
+  std::vector<float> key_bias;
 
   template <typename T = std::byte>
   T* scratch(int worker, std::size_t count) {
@@ -39,58 +38,65 @@ struct Activations : kernels::Destination {
   int width = 0;
   const BatchLayout* layout = nullptr;
 
+  // An Input's values as the batch has them, and a State's place.
+  std::span<const float> bound_reals;
+  std::span<const int> indices;
+  const PlacedState* state = nullptr;
+
+  /// Set for a convolution that has no buffer, since its reader computes the rows that it needs from `inlined_input`.
+  const graph::Convolution* inlined = nullptr;
+  const Activations* inlined_input = nullptr;
+
   int tiles() const { return ceil_div(width, kernels::kTile); }
 };
 
-/// One node in one run.
 struct Step {
-  Workshop& shop;
+  ExecutionContext& exec;
   const graph::Batch& batch;
-  /// Null past the node's last input.
-  std::array<const Activations*, 3> inputs;
+  /// Null for an input that the node lacks.
+  std::array<const Activations*, 6> inputs;
   const Activations& output;
 };
 
 inline kernels::Activation kernel_activation(graph::Activation activation) {
-  static_assert(static_cast<int>(graph::Activation::gelu_tanh) == static_cast<int>(kernels::Activation::gelu_tanh));
+  static_assert(static_cast<int>(graph::Activation::sigmoid) == static_cast<int>(kernels::Activation::sigmoid));
   return static_cast<kernels::Activation>(activation);
 }
 
+/// Shares out a matmul of any number of rows. With several `bands`, it is repeated for each: their inputs lie side by
+/// side, and so do their outputs.
+void share_matmul(ExecutionContext& exec, const kernels::Linear& whole, int bands = 1);
+
 // In row_steps.cc
-void run(const graph::Features& operation, const Step& step);
+void run(const graph::Input& operation, const Step& step);
 void run(const graph::Embed& operation, const Step& step);
 void run(const graph::AddPositions& operation, const Step& step);
-void run(const graph::Angles& operation, const Step& step);
-void run(const graph::Rotate& operation, const Step& step);
-void run(const graph::Unfold& operation, const Step& step);
+void run(const graph::RopeAngles& operation, const Step& step);
+void run(const graph::Rope& operation, const Step& step);
 void run(const graph::MergeRows& operation, const Step& step);
-void run(const graph::SelectRows& operation, const Step& step);
-void run(const graph::Substitute& operation, const Step& step);
-void run(const graph::LayerNorm& operation, const Step& step);
+void run(const graph::GatherRows& operation, const Step& step);
+void run(const graph::ScatterRows& operation, const Step& step);
+void run(const graph::Norm& operation, const Step& step);
 void run(const graph::Activate& operation, const Step& step);
 void run(const graph::Add& operation, const Step& step);
 void run(const graph::Magnitude& operation, const Step& step);
 
-// In product_steps.cc
+// In matmul_steps.cc
 void run(const graph::Linear& operation, const Step& step);
 void run(const graph::GatedLinear& operation, const Step& step);
 void run(const graph::Logits& operation, const Step& step);
+
+// In convolution_step.cc and lstm_step.cc
+void run(const graph::Convolution& operation, const Step& step);
 void run(const graph::Lstm& operation, const Step& step);
 
 // In attention_steps.cc
 void run(const graph::Attention& operation, const Step& step);
-void run(const graph::CausalAttention& operation, const Step& step);
-void run(const graph::Remember& operation, const Step& step);
-void run(const graph::CrossAttention& operation, const Step& step);
+void run(const graph::StoreCrossCache& operation, const Step& step);
 void run(const graph::CrossScores& operation, const Step& step);
-void run(const graph::CrossSoftmax& operation, const Step& step);
-void run(const graph::CrossValues& operation, const Step& step);
 
-// In paged_attention_step.cc and masked_attention_step.cc
-void run(const graph::PagedAttention& operation, const Step& step);
-void run(const graph::MaskedAttention& operation, const Step& step);
-
-/// A view: there is nothing to compute.
+// These have nothing to compute: one is a view of its input, and the other lies in the context.
 inline void run(const graph::Columns& /*operation*/, const Step& /*step*/) {}
+inline void run(const graph::State& /*operation*/, const Step& /*step*/) {}
 
 }  // namespace hearth::cpu

@@ -1,0 +1,125 @@
+// Matmuls with weights, and how they are shared among threads.
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "backends/cpu/step.h"
+
+namespace hearth::cpu {
+namespace {
+
+using kernels::kTile;
+
+/// Lets a thread that falls behind hold the others up only briefly.
+constexpr int kTasksPerThread = 8;
+/// Tiles of 64 logits that each row has computed again. They hold at least its 16 best, and mostly far more.
+constexpr int kRescoredTiles = 16;
+
+/// The first item and the number of items in one of `parts` even shares.
+std::pair<int, int> share_of(int items, int part, int parts) {
+  const int first = items * part / parts;
+  return {first, items * (part + 1) / parts - first};
+}
+
+/// The part of a matmul that gives `count` output tiles.
+kernels::Linear tiles_of(kernels::Linear job, const kernels::Kernels& kernels, int tile, int count) {
+  const std::size_t block_bytes = job.int4 ? kernels.int4_block_bytes() : kernels.block_bytes();
+  job.weights += block_bytes * (job.gated ? 2 : 1) * job.input_tiles * tile;
+  job.output_tiles = count;
+  job.output = job.output.from(0, tile * kTile);
+  if (job.bias != nullptr) job.bias += tile * kTile;
+  if (job.gate_bias != nullptr) job.gate_bias += tile * kTile;
+  if (job.residual.data != nullptr) job.residual = job.residual.from(0, tile * kTile);
+  return job;
+}
+
+/// From the step's first input to its output.
+kernels::Linear matmul_of(const Step& step, const std::byte* weights, const graph::WeightRef& bias, bool int4) {
+  return {.input = step.inputs[0]->operand,
+          .rows = step.output.rows,
+          .input_tiles = step.inputs[0]->tiles(),
+          .weights = weights,
+          .output_tiles = step.output.tiles(),
+          .bias = step.exec.weights.floats(bias).data,
+          .output = step.output,
+          .int4 = int4};
+}
+
+}  // namespace
+
+void share_matmul(ExecutionContext& exec, const kernels::Linear& whole, int bands) {
+  const int row_parts = ceil_div(whole.rows, kernels::kMaxLinearRows);
+  // A few rows are bound by memory, which is read fastest in one long run for each thread.
+  const int tasks = exec.pool.size() * (whole.rows <= kernels::kMaxEstimateRows ? 1 : kTasksPerThread);
+  const int column_parts = std::min(whole.output_tiles, ceil_div(tasks, row_parts * bands));
+  exec.pool.for_each(row_parts * column_parts * bands, [&](int task, int /*worker*/) {
+    const int row = task % row_parts * kernels::kMaxLinearRows;
+    const auto [tile, count] = share_of(whole.output_tiles, task / row_parts % column_parts, column_parts);
+    const int band = task / row_parts / column_parts;
+    kernels::Linear job = tiles_of(whole, exec.kernels, tile, count);
+    job.rows = std::min(kernels::kMaxLinearRows, whole.rows - row);
+    job.input = job.input.from(row, band * whole.input_tiles * kTile);
+    job.output = job.output.from(row, band * whole.output_tiles * kTile);
+    if (job.residual.data != nullptr) job.residual = job.residual.from(row);
+    exec.kernels.linear(job);
+  });
+}
+
+void run(const graph::Linear& operation, const Step& step) {
+  const WeightStore& weights = step.exec.weights;
+  kernels::Linear job =
+      matmul_of(step, weights.layer_blocks(operation.weight), operation.bias, weights.layers_are_int4());
+  job.activation = kernel_activation(operation.activation);
+  if (step.inputs[1] != nullptr) job.residual = step.inputs[1]->floats;
+  share_matmul(step.exec, job);
+}
+
+void run(const graph::GatedLinear& operation, const Step& step) {
+  const WeightStore& weights = step.exec.weights;
+  const auto& [gate, up] = operation;
+  kernels::Linear job =
+      matmul_of(step, weights.layer_blocks(gate.weight, up.weight), up.bias, weights.layers_are_int4());
+  job.activation = kernel_activation(gate.activation);
+  job.gated = true;
+  job.gate_bias = weights.floats(gate.bias).data;
+  share_matmul(step.exec, job);
+}
+
+void run(const graph::Logits& operation, const Step& step) {
+  ExecutionContext& exec = step.exec;
+  const int rows = step.output.rows;
+  const int tiles = step.output.tiles();
+  const kernels::Linear exact = matmul_of(step, exec.weights.blocks(operation.weight), operation.bias, /*int4=*/false);
+  if (exec.kernels.int4_block_bytes() == 0 || step.batch.exact_logits || rows > kernels::kMaxEstimateRows ||
+      tiles <= rows * kRescoredTiles) {
+    return share_matmul(exec, exact);
+  }
+
+  const kernels::Linear rough =
+      matmul_of(step, exec.weights.int4_blocks(operation.weight), operation.bias, /*int4=*/true);
+  exec.shared_scratch.reserve(sizeof(float) * rows * tiles);
+  const kernels::Rows peaks{exec.shared_scratch.data<float>(), tiles};
+  const int parts = exec.pool.size() * kTasksPerThread;
+  exec.pool.for_each(parts, [&](int part, int /*worker*/) {
+    const auto [tile, count] = share_of(tiles, part, parts);
+    exec.kernels.estimate(tiles_of(rough, exec.kernels, tile, count), {peaks.data + tile, peaks.stride});
+  });
+
+  std::array<int, kernels::kMaxEstimateRows * kRescoredTiles> best{};
+  const std::span order(exec.scratch<int>(0, tiles), tiles);
+  for (int row = 0; row < rows; ++row) {
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::partial_sort(order, order.begin() + kRescoredTiles, std::greater(),
+                              [&](int tile) { return peaks[row][tile]; });
+    std::copy_n(order.begin(), kRescoredTiles, &best[row * kRescoredTiles]);
+  }
+  const auto chosen = std::span(best).first(rows * kRescoredTiles);
+  std::ranges::sort(chosen);
+  const auto distinct = std::unique(chosen.begin(), chosen.end()) - chosen.begin();
+  exec.pool.for_each(static_cast<int>(distinct), [&](int task, int /*worker*/) {
+    exec.kernels.linear(tiles_of(exact, exec.kernels, chosen[task], 1));
+  });
+}
+
+}  // namespace hearth::cpu
