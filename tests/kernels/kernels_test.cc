@@ -104,7 +104,7 @@ TEST_P(KernelsTest, LinearFusesBiasGeluResidualAndQuantisation) {
   EXPECT_EQ(std::memcmp(job.output.operand.spans, operand_of(result).spans, kernels_.span_bytes() * 13 * 3), 0);
 }
 
-TEST_P(KernelsTest, MixingIsHadamardsTransform) {
+TEST_P(KernelsTest, HadamardIsTheTransformOfItsDefinition) {
   Matrix hadamard{kTile, kTile};
   for (unsigned at = 0; at < kTile * kTile; ++at)
     hadamard.values[at] = std::popcount(at / kTile & at % kTile) % 2 == 0 ? 0.125F : -0.125F;
@@ -114,7 +114,7 @@ TEST_P(KernelsTest, MixingIsHadamardsTransform) {
   EXPECT_LT(relative_error(values, expected), 1e-6);
 }
 
-TEST_P(KernelsTest, MixedRowsMeetMixedCoarseWeightsAtEveryHeight) {
+TEST_P(KernelsTest, RotatedRowsMeetRotatedInt4WeightsAtEveryHeight) {
   const Matrix weights = random_matrix(kTile, 128, random_);
   Matrix rotated = weights;
   kernels_.hadamard(rotated[0], 2 * kTile);
@@ -174,8 +174,7 @@ TEST_P(KernelsTest, AGatedProductWithEitherKindOfBlock) {
   std::byte* int4 = allocate(4 * kernels_.block_bytes());
   const std::size_t strip =
       2 * (kernels_.int4_block_bytes() > 0 ? kernels_.int4_block_bytes() : kernels_.block_bytes());
-  for (const int half : {0, 1})
-    kernels_.pack_int4_weights(rows_of(weights).from(half * kTile), 2, int4 + half * strip);
+  for (const int half : {0, 1}) kernels_.pack_int4_weights(rows_of(weights).from(half * kTile), 2, int4 + half * strip);
 
   for (const Activation activation : {Activation::silu, Activation::gelu_tanh}) {
     Matrix expected{9, kTile};
@@ -209,7 +208,7 @@ TEST_P(KernelsTest, AnRmsNormKeepsTheMean) {
       expected[row][at] *= gain[0][at] / std::sqrt(testing::dot(input[row], input[row], 128) / 128 + 0.1);
   }
   Matrix result{11, 128};
-  kernels_.norm({rows_of(input), 11, 128, gain[0], nullptr, 0.1F, {rows_of(result)}});
+  kernels_.norm({rows_of(input), 11, 128, gain[0], nullptr, 0.1F, {rows_of(result)}, /*subtracts_mean=*/false});
   EXPECT_LT(relative_error(result, expected), 1e-6);
 }
 
@@ -284,7 +283,7 @@ TEST_P(KernelsTest, AHeadOfTwoTilesMatchesThePlainOne) {
   const std::array parts = {room_for_head(kLength), room_for_head(kLength)};
   for (const int part : {0, 1}) {
     kernels_.pack_head_as_spans(
-        {rows_of(head.keys).from(0, part * kTile), rows_of(head.values).from(0, part * kTile), kLength},
+        {rows_of(head.keys).from(0, part * kTile), rows_of(head.values).from(0, part * kTile), kLength}, 0.125F,
         parts.at(part));
   }
   Matrix result{kTile, 2 * kTile};
@@ -306,7 +305,7 @@ TEST_P(KernelsTest, AllThreeAttentionsMatchThePlainOne) {
       const PackedHead packed = room_for_head(length);
 
       Matrix many{count, kTile};
-      kernels_.pack_head_as_spans(head, packed);
+      kernels_.pack_head_as_spans(head, 0.125F, packed);
       kernels_.attend(rows_of(queries), count, {&packed, 1}, allocate(kernels_.attend_scratch_bytes(length)),
                       {rows_of(many)});
       EXPECT_LT(relative_error(many, expected), 2 * tolerance());
@@ -314,11 +313,13 @@ TEST_P(KernelsTest, AllThreeAttentionsMatchThePlainOne) {
       const int tiles = ceil_div(length, kTile);
       Matrix scores{count, tiles * kTile};
       Matrix few{count, kTile};
-      const Operand shares = operand(count, scores.columns);
       kernels_.pack_head_as_weights(head, packed);
-      kernels_.linear({operand_of(queries), count, 1, packed.keys, tiles, {}, {}, {}, {rows_of(scores)}});
-      for (int row = 0; row < count; ++row) kernels_.softmax(scores[row], length, {{}, shares.from(row)});
-      kernels_.linear({shares, count, tiles, packed.values, 1, packed.value_mean, {}, {}, {rows_of(few)}});
+      kernels_.matmul_attention({.queries = rows_of(queries),
+                                 .rows = count,
+                                 .scale = 0.125F,
+                                 .head = {&packed, 1},
+                                 .scratch = allocate(kernels_.matmul_attention_scratch_bytes(count, length)),
+                                 .output = {rows_of(few)}});
       EXPECT_LT(relative_error(few, expected), 2 * tolerance());
 
       std::vector<int> slots(length);
@@ -330,10 +331,99 @@ TEST_P(KernelsTest, AllThreeAttentionsMatchThePlainOne) {
       }
       Matrix cached{count, kTile};
       for (int row = 0; row < count; ++row) {
-        kernels_.attend_cached({queries[row], cache, slots, scores[0], {rows_of(cached).from(row)}});
+        kernels_.attend_cached({queries[row], 0.125F, cache, 1, 0, slots, scores[0], {rows_of(cached).from(row)}});
       }
       EXPECT_LT(relative_error(cached, expected), tolerance());
     }
+  }
+}
+
+TEST_P(KernelsTest, RelativePositionsAndAMaskMatchThePlainDefinition) {
+  constexpr int kSize = 2 * kTile;
+  constexpr int kReach = 159;
+  constexpr float kScale = 0.1F;
+  const Matrix position_keys = random_matrix(round_up(2 * kReach + 1, kTile), kSize, random_);
+  const Matrix query_bias = random_matrix(1, kSize, random_);
+  const int tiles = position_keys.rows / kTile;
+  std::byte* blocks = allocate(2 * tiles * kernels_.block_bytes());
+  for (int block = 0; block < 2 * tiles; ++block) {
+    kernels_.pack_weights(rows_of(position_keys).from(block % tiles * kTile, block / tiles * kTile), 1,
+                          blocks + block * kernels_.block_bytes());
+  }
+  for (const auto [length, first, count] :
+       {std::array{1, 0, 1}, {33, 0, 33}, {160, 0, 48}, {160, 112, 48}, {130, 63, 7}}) {
+    const Matrix queries = random_matrix(count, kSize, random_);
+    const Matrix keys = random_matrix(length, kSize, random_);
+    const Matrix values = random_matrix(length, kSize, random_);
+    std::vector<KeyRange> visible(count);
+    Matrix expected{count, kSize};
+    for (int row = 0; row < count; ++row) {
+      visible[row] = row % 2 == 0 ? KeyRange{0, length} : KeyRange{(first + row) / 2, first + row + 1};
+      double total = 0;
+      for (int key = visible[row].first; key < visible[row].end; ++key) {
+        const float* position_key = position_keys[kReach + key - (first + row)];
+        const double weight = std::exp(kScale * (testing::dot(queries[row], keys[key], kSize) +
+                                                 testing::dot(queries[row], position_key, kSize) +
+                                                 testing::dot(query_bias[0], position_key, kSize)));
+        total += weight;
+        for (int at = 0; at < kSize; ++at) expected[row][at] += weight * values[key][at];
+      }
+      for (int at = 0; at < kSize; ++at) expected[row][at] /= total;
+    }
+    const std::array parts = {room_for_head(length), room_for_head(length)};
+    for (const int part : {0, 1})
+      kernels_.pack_head_as_weights(
+          {rows_of(keys).from(0, part * kTile), rows_of(values).from(0, part * kTile), length}, parts.at(part));
+    Matrix result{count, kSize};
+    kernels_.matmul_attention({rows_of(queries),
+                               count,
+                               kScale,
+                               parts,
+                               visible,
+                               {blocks, tiles, query_bias[0], kReach - first},
+                               allocate(kernels_.matmul_attention_scratch_bytes(count, length)),
+                               {rows_of(result)}});
+    EXPECT_LT(relative_error(result, expected), 2 * tolerance())
+        << count << " queries from " << first << " of " << length;
+  }
+}
+
+TEST_P(KernelsTest, ADepthwiseConvolutionMatchesThePlainOne) {
+  constexpr int kRows = 21;
+  for (const auto [bands, kernel, band_kernel, stride, channels] :
+       {std::array{1, 9, 1, 1, kTile}, {7, 3, 3, 2, kTile}, {10, 3, 3, 2, 1}, {4, 1, 5, 3, 1}}) {
+    const Matrix input = random_matrix(kRows, bands * channels, random_);
+    const Matrix weights = random_matrix(kernel * band_kernel, kTile, random_);
+    const Matrix bias = random_matrix(1, kTile, random_);
+    Matrix expected{ceil_div(kRows, stride), ceil_div(bands, stride) * kTile};
+    for (int at = 0; at < std::ssize(expected.values); ++at) {
+      double sum = bias[0][at % kTile];
+      for (int tap = 0; tap < weights.rows; ++tap) {
+        const int row = at / expected.columns * stride + tap / band_kernel - kernel / 2;
+        const int band = at % expected.columns / kTile * stride + tap % band_kernel - band_kernel / 2;
+        if (row >= 0 && row < kRows && band >= 0 && band < bands)
+          sum += weights[tap][at % kTile] * input[row][band * channels + at % channels];
+      }
+      expected.values[at] = std::max(sum, 0.0);
+    }
+    Matrix result{expected.rows, expected.columns};
+    kernels_.convolve_depthwise({rows_of(input),
+                                 0,
+                                 kRows,
+                                 channels,
+                                 channels == 1,
+                                 bands,
+                                 kernel,
+                                 band_kernel,
+                                 stride,
+                                 weights[0],
+                                 bias[0],
+                                 Activation::relu,
+                                 0,
+                                 result.rows,
+                                 {rows_of(result)},
+                                 kTile});
+    EXPECT_LT(relative_error(result, expected), 1e-6) << bands << " bands";
   }
 }
 

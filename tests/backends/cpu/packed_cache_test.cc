@@ -22,11 +22,12 @@ class PackedCacheTest : public ::testing::Test {
       std::ranges::fill(values, row);
     };
     graph::Graph graph;
-    graph.add_output(graph.add(graph::Embed{std::make_shared<graph::Weight>("table", 100, 64, fill)}));
+    graph.add_output(graph.add(graph::Embed{std::make_shared<graph::Weight>("table", 100, 64, fill)},
+                               {graph.add(graph::index_input("tokens"))}));
     const auto warn = [this](const std::string& warning) { warnings_.push_back(warning); };
-    const auto program = load({{graph}, {}, {source_}}, {.threads = 1, .on_warning = warn});
+    const auto program = load({{graph}, {source_}}, {.threads = 1, .on_warning = warn});
     const graph::Sequence sequence{nullptr, 1};
-    EXPECT_NEAR(program->create_runner(0)->run({{&sequence, 1}, {}, std::array{9}})[0].row(0)[0], 9, 0.2);
+    EXPECT_NEAR(program->create_runner(0)->run({{&sequence, 1}, {{"tokens", std::vector{9}}}})[0].row(0)[0], 9, 0.2);
     return read;
   }
 

@@ -2,6 +2,7 @@
 
 #include "backends/cpu/cpu_backend.h"
 #include "backends/cpu/sparse_blocks.h"
+#include "graph/passes.h"
 #include "support/plain_sparse.h"
 
 namespace hearth::cpu {
@@ -14,6 +15,7 @@ using testing::PlainHead;
 using testing::random_matrix;
 using testing::relative_error;
 
+constexpr int kHeadSize = 64;
 /// Two query heads, and then the keys and the values that they share.
 constexpr int kInputWidth = 4 * kHeadSize;
 
@@ -35,15 +37,16 @@ struct Stream {
 void run_together(std::span<Stream> streams, float scale, int window = 0) {
   constexpr int kPagesEach = 16;
   Graph graph;
-  const Value x = graph.add(Features{}, {}, kInputWidth);
-  graph.add_output(
-      graph.add(PagedAttention{{0, kHeadSize, scale}, window, GroupMask::bidirectional},
-                {graph.add(Columns{0}, {x}, 128), graph.add(Columns{128}, {x}, 64), graph.add(Columns{192}, {x}, 64)}));
+  const Value x = graph.add(real_input("x", kInputWidth));
   std::vector<int> pages(kPagesEach * streams.size());
   std::iota(pages.rbegin(), pages.rend(), 0);
-  const auto program =
-      load({{graph}, {.layers = 1, .heads = 1, .pages = static_cast<int>(pages.size()), .float_pages = true}},
-           {.precision = Precision::f32, .threads = 2});
+  graph.add_output(graph.add_attention({kHeadSize, scale, {true, window, Mask::Groups::bidirectional}},
+                                       {.queries = graph.add(Columns{0, 128}, {x}),
+                                        .keys = graph.add(Columns{128, 64}, {x}),
+                                        .values = graph.add(Columns{192, 64}, {x}),
+                                        .token_types = graph.add(index_input("types"))}));
+  const auto program = load({{sdpa_to_paged_attention(graph, static_cast<int>(pages.size()), /*is_exact=*/true)}},
+                            {.precision = Precision::f32, .threads = 2});
   const auto context = program->create_context();
   const auto runner = program->create_runner(0);
   for (int step = 0;; ++step) {
@@ -68,7 +71,7 @@ void run_together(std::span<Stream> streams, float scale, int window = 0) {
     }
     if (sequences.empty()) return;
     const Tensor ids{ElementType::u8, {std::ssize(types)}, std::as_bytes(std::span(types))};
-    const Output output = runner->run({.sequences = sequences, .features = features, .token_type_ids = &ids})[0];
+    const Output output = runner->run({sequences, {{"x", features}, {"types", &ids}}})[0];
     for (int row = 0; row < std::ssize(outputs); ++row) std::ranges::copy(output.row(row), outputs[row]);
   }
 }

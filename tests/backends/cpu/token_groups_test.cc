@@ -2,6 +2,7 @@
 
 #include "backends/cpu/cpu_backend.h"
 #include "base/text.h"
+#include "graph/passes.h"
 
 namespace hearth::cpu {
 namespace {
@@ -15,12 +16,18 @@ Tensor tensor_of(const std::vector<Number>& values, ElementType type, std::vecto
 
 /// For each of eight rows, the first and last that it sees, as in "00 03". All scores are equal, and each value marks
 /// its own row.
-std::string keys_seen(const Operation& attention, const Tensor* types, const std::vector<int>& lengths = {8}) {
+std::string keys_seen(const Mask& mask, const Tensor* types, const std::vector<int>& lengths = {8},
+                      bool is_paged = true) {
+  constexpr int kSize = 64;
   Graph graph;
-  const Value x = graph.add(Features{}, {}, 2 * kHeadSize);
-  const Value zeros = graph.add(Columns{kHeadSize}, {x}, kHeadSize);
-  graph.add_output(graph.add(attention, {zeros, zeros, graph.add(Columns{0}, {x}, kHeadSize)}));
-  const auto program = load({{graph}, {.layers = 1, .heads = 1, .pages = 2}}, {.threads = 2});
+  const Value x = graph.add(real_input("x", 2 * kSize));
+  const Value zeros = graph.add(Columns{kSize, kSize}, {x});
+  const Input type_input{.name = "types", .element = Element::index, .if_unbound = Input::Default::zeros};
+  graph.add_output(graph.add_attention({kSize, 1, mask}, {.queries = zeros,
+                                                          .keys = zeros,
+                                                          .values = graph.add(Columns{0, kSize}, {x}),
+                                                          .token_types = graph.add(type_input)}));
+  const auto program = load({{is_paged ? sdpa_to_paged_attention(graph, 2, false) : graph}}, {.threads = 2});
   const auto context = program->create_context();
   const auto runner = program->create_runner(0);
 
@@ -30,9 +37,9 @@ std::string keys_seen(const Operation& attention, const Tensor* types, const std
   for (const int rows : lengths)
     sequences.push_back(
         {.context = context.get(), .rows = rows, .pages = std::span(pages).subspan(sequences.size(), 1)});
-  std::vector<float> features(8 * 2 * kHeadSize);
-  for (int row = 0; row < 8; ++row) features[row * 2 * kHeadSize + row] = 1;
-  const Output output = runner->run({.sequences = sequences, .features = features, .token_type_ids = types})[0];
+  std::vector<float> features(8 * 2 * kSize);
+  for (int row = 0; row < 8; ++row) features[row * 2 * kSize + row] = 1;
+  const Output output = runner->run({sequences, {{"x", features}, {"types", types}}})[0];
 
   std::string seen;
   for (int row = 0; row < 8; ++row) {
@@ -43,23 +50,21 @@ std::string keys_seen(const Operation& attention, const Tensor* types, const std
   return trim(seen);
 }
 
-constexpr HeadLayout kOneHead{0, kHeadSize, 1};
 const std::vector<std::int32_t> kTwoGroups = {0, 1, 1, 1, 0, 1, 1, 0};
-const PagedAttention kGrouped{kOneHead, 0, GroupMask::bidirectional};
+const Mask kGrouped{true, 0, Mask::Groups::bidirectional};
 const std::string kCausal = "00 01 02 03 04 05 06 07";
 const std::string kBidirectional = "00 03 03 03 04 06 06 07";
 
 TEST(TokenGroupsTest, PagedAndPlainAttentionGiveTheMasksOfTheDefinition) {
   const Tensor types = tensor_of(kTwoGroups, ElementType::i32, {8});
-  const std::vector<std::tuple<int, GroupMask, std::string>> cases = {
-      {0, GroupMask::causal, kCausal},
-      {0, GroupMask::bidirectional, kBidirectional},
-      {2, GroupMask::bidirectional, "00 03 13 13 34 46 56 67"},
-      {2, GroupMask::bidirectional_in_window, "00 03 13 23 34 46 56 67"}};
+  const std::vector<std::tuple<int, Mask::Groups, std::string>> cases = {
+      {0, Mask::Groups::causal, kCausal},
+      {0, Mask::Groups::bidirectional, kBidirectional},
+      {2, Mask::Groups::bidirectional, "00 03 13 13 34 46 56 67"},
+      {2, Mask::Groups::bidirectional_in_window, "00 03 13 23 34 46 56 67"}};
   for (const auto& [window, groups, expected] : cases) {
-    EXPECT_EQ(keys_seen(PagedAttention{kOneHead, window, groups}, &types), expected);
-    const char* mask = window > 0 ? "sliding_attention" : "full_attention";
-    EXPECT_EQ(keys_seen(MaskedAttention{kOneHead, mask, window, groups}, &types), expected);
+    for (const bool is_paged : {true, false})
+      EXPECT_EQ(keys_seen({true, window, groups}, &types, {8}, is_paged), expected);
   }
 }
 
