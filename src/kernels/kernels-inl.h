@@ -13,7 +13,7 @@
 #include "kernels/f32-inl.h"
 #include "kernels/int8-inl.h"
 #include "kernels/linear-inl.h"
-#include "kernels/row_attention-inl.h"
+#include "kernels/matmul_attention-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace hearth::kernels::HWY_NAMESPACE {
@@ -65,10 +65,10 @@ class KernelsOf final : public Kernels {
   void pack_head_as_weights(const Head& head, const PackedHead& packed) const override {
     HWY_NAMESPACE::pack_head_as_weights<Format>(head, packed);
   }
-  void matmul_attention(const MatmulAttention& job) const override { RowAttender<Format>(job).attend(); }
-  void attention_scores(const MatmulAttention& job) const override { RowAttender<Format>(job).write_scores(); }
+  void matmul_attention(const MatmulAttention& job) const override { MatmulAttender<Format>(job).attend(); }
+  void attention_scores(const MatmulAttention& job) const override { MatmulAttender<Format>(job).write_scores(); }
   std::size_t matmul_attention_scratch_bytes(int rows, int length) const override {
-    return RowAttender<Format>::scratch_bytes(rows, length);
+    return MatmulAttender<Format>::scratch_bytes(rows, length);
   }
 
   void pack_head_as_spans(const Head& head, float scale, const PackedHead& packed) const override {

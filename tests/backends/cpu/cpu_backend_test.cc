@@ -228,7 +228,7 @@ TEST_P(CpuBackendTest, TheBestLogitsAreThoseOfALinear) {
 TEST_P(CpuBackendTest, RefusesAPositionPastTheTable) {
   const auto program = load({small_encoder()});
   const Sequence sequence{nullptr, 201};
-  EXPECT_THROW(program->create_runner(0)->run({{&sequence, 1}, Matrix{201, 20}.values}), std::out_of_range);
+  EXPECT_THROW(program->create_runner(0)->run({{&sequence, 1}, {{"x", Matrix{201, 20}.values}}}), std::out_of_range);
 }
 
 INSTANTIATE_TEST_SUITE_P(BothPrecisions, CpuBackendTest, ::testing::Values(Precision::int8, Precision::f32));

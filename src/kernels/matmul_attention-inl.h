@@ -1,11 +1,11 @@
 // Attention as plain matmuls, with a row of scores for each query. That form can take any mask and a bias that shifts
 // from one query to the next, and wastes nothing when the queries are few.
 
-#if defined(HEARTH_KERNELS_ROW_ATTENTION_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef HEARTH_KERNELS_ROW_ATTENTION_INL_H
-#undef HEARTH_KERNELS_ROW_ATTENTION_INL_H
+#if defined(HEARTH_KERNELS_MATMUL_ATTENTION_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEARTH_KERNELS_MATMUL_ATTENTION_INL_H
+#undef HEARTH_KERNELS_MATMUL_ATTENTION_INL_H
 #else
-#define HEARTH_KERNELS_ROW_ATTENTION_INL_H
+#define HEARTH_KERNELS_MATMUL_ATTENTION_INL_H
 #endif
 
 #include "kernels/linear-inl.h"
@@ -14,7 +14,7 @@ HWY_BEFORE_NAMESPACE();
 namespace hearth::kernels::HWY_NAMESPACE {
 
 template <typename Format>
-class RowAttender {
+class MatmulAttender {
   using Span = typename Format::Span;
   using Block = typename Format::Block;
 
@@ -24,7 +24,7 @@ class RowAttender {
     return sizeof(TileRow) * rows * (2 * ceil_div(length, kTile) + 3);
   }
 
-  explicit RowAttender(const MatmulAttention& job)
+  explicit MatmulAttender(const MatmulAttention& job)
       : job_(job),
         rows_(job.rows),
         length_(job.head.front().length),
