@@ -133,7 +133,6 @@ class MatmulAttender {
   }
 
   void softmax_row(int row) const {
-    constexpr float kHidden = -std::numeric_limits<float>::infinity();
     fill_hidden(row, kHidden);
     Floats peak = splat(kHidden);
     for_each_vector(row, [&](const float* scores) HWY_ATTR { peak = hn::Max(peak, load(scores)); });

@@ -12,7 +12,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace hearth::kernels::HWY_NAMESPACE {
 
-constexpr float kHidden = -std::numeric_limits<float>::infinity();
 /// The peak of a page of which a query sees nothing.
 constexpr float kLowestPeak = -1e5F;
 

@@ -11,6 +11,7 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <limits>
 #include <numbers>
 #include <utility>
 
@@ -38,6 +39,9 @@ static_assert(kHadamardScale * kHadamardScale * kTile == 1);
 
 /// Adding this leaves the nearest integer in a float's low bits.
 constexpr float kRoundingBias = 12582912;
+
+/// The score of a key that a query must not see.
+constexpr float kHidden = -std::numeric_limits<float>::infinity();
 
 using TileRow = float[kTile];
 
