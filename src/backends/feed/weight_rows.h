@@ -22,4 +22,16 @@ void for_each_row(const graph::Weight& weight, ThreadPool& pool, const Store& st
   });
 }
 
+/// Reads the weight once, and keeps its values. Position keys need this to have a row for each distance.
+inline graph::WeightRef transposed(const graph::Weight& weight, ThreadPool& pool) {
+  const std::size_t rows = weight.rows;
+  const auto all = std::make_shared<std::vector<float>>(rows * weight.columns);
+  for_each_row(weight, pool, [&](std::size_t row, std::span<const float> values) {
+    for (std::size_t column = 0; column < values.size(); ++column) (*all)[column * rows + row] = values[column];
+  });
+  return std::make_shared<graph::Weight>(
+      weight.name, weight.columns, weight.rows,
+      [=](int row, std::span<float> values) { std::copy_n(&(*all)[row * rows], rows, values.begin()); });
+}
+
 }  // namespace hearth::feed

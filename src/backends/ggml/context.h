@@ -1,33 +1,38 @@
 #pragma once
 
-#include <optional>
+#include <map>
+#include <string>
 
+#include "backends/feed/context.h"
 #include "backends/ggml/tensors.h"
 
 namespace hearth::ggml {
 
-/// For each layer, its keys and its values as [width, rows].
-class KeysAndValues {
+/// A KV cache, whose keys and values are each [width, rows].
+class KvCache {
  public:
-  KeysAndValues(const graph::ContextShape& shape, int rows, ggml_type type, ggml_backend_t device);
+  KvCache(int width, int rows, ggml_type type, ggml_backend_t device);
 
-  ggml_tensor* keys(int layer) const { return tensors_[2 * layer]; }
-  ggml_tensor* values(int layer) const { return tensors_[2 * layer + 1]; }
-  int rows() const { return static_cast<int>(tensors_[0]->ne[1]); }
+  ggml_tensor* keys() const { return keys_; }
+  ggml_tensor* values() const { return values_; }
+  int rows() const { return static_cast<int>(keys_->ne[1]); }
   /// Into the first rows.
-  void copy_from(const KeysAndValues& shorter);
+  void copy_from(const KvCache& shorter);
 
  private:
-  Block block_;
-  std::vector<ggml_tensor*> tensors_;
+  Block block_{2};
+  ggml_tensor* keys_;
+  ggml_tensor* values_;
 };
 
 /// Its tensors are made by the runs that need them, which hold the device's lock.
-struct Context final : graph::Context {
-  std::optional<KeysAndValues> memory;
-  /// One for each of the memory's rows that is in use.
-  std::vector<float> bias;
-  std::optional<KeysAndValues> cache;
+struct Context final : feed::Context {
+  /// Makes or grows the cache, so that it has at least that many rows.
+  void reserve(const graph::State& cache, int rows, ggml_type type, ggml_backend_t device);
+
+  std::map<std::string, KvCache> caches;
+  /// Of each cross-attention KV cache. On the host, a bias of zeros can be seen to need no mask.
+  std::map<std::string, std::vector<float>> key_biases;
 };
 
 }  // namespace hearth::ggml

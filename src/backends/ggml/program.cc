@@ -2,8 +2,10 @@
 
 #include <ggml-alloc.h>
 
+#include <limits>
 #include <mutex>
 
+#include "backends/feed/support.h"
 #include "backends/ggml/lowering.h"
 #include "base/machine.h"
 #include "base/text.h"
@@ -28,46 +30,26 @@ ggml_backend_ptr open(ggml_backend_dev_t device, const ModelOptions& options) {
 
 class Runner final : public graph::Runner {
  public:
-  Runner(const graph::Graph& graph, const graph::ContextShape& shape, const Target& target, const std::string& name)
+  Runner(const graph::Graph& graph, const Target& target, const std::string& name)
       : graph_(graph),
-        shape_(shape),
         target_(target),
         name_(name),
-        allocator_(ggml_gallocr_new(ggml_backend_get_default_buffer_type(target.device))),
-        values_(graph.outputs().size()) {}
+        feed_(graph),
+        allocator_(ggml_gallocr_new(ggml_backend_get_default_buffer_type(target.device))) {}
 
   std::span<const graph::Output> run(const graph::Batch& batch) override {
-    if (batch.checkpoint) batch.checkpoint();
-    const std::scoped_lock turn(device_turn);
-    feed::on_device(name_, [&] { graph_.find<graph::Features>() != nullptr ? encode(batch) : decode(batch); });
-    return outputs_;
+    feed_.bind(batch);
+    for (const feed::Piece& piece : feed_.cut(std::numeric_limits<int>::max(), /*may_mix_contexts=*/true)) {
+      if (batch.checkpoint) batch.checkpoint();
+      const std::scoped_lock turn(device_turn);
+      feed::on_device(name_, [&] { compute(piece); });
+    }
+    return feed_.outputs();
   }
 
  private:
-  void encode(const graph::Batch& batch) {
-    const feed::Window window = feed::window_of(graph_, batch, batch.sequences[0].rows);
-    if (auto* context = static_cast<Context*>(window.context)) {
-      if (!context->memory) context->memory.emplace(shape_, shape_.memory_rows, target_.kept_type, target_.device);
-      context->bias = window.bias;
-    }
-    compute({.window = &window});
-  }
-
-  void decode(const graph::Batch& batch) {
-    const std::vector<feed::Token> tokens = feed::tokens_of(graph_, shape_, batch);
-    for (const feed::Tokens run : feed::runs_of(tokens, tokens.size())) {
-      std::optional<KeysAndValues>& cache = static_cast<Context*>(run[0].context)->cache;
-      const int slots = feed::slots_used(run);
-      if (cache && cache->rows() >= slots) continue;
-      KeysAndValues larger(shape_, feed::cache_capacity(slots, shape_), target_.kept_type, target_.device);
-      if (cache) larger.copy_from(*cache);
-      cache = std::move(larger);
-    }
-    compute({.tokens = tokens, .selected_rows = batch.selected_rows});
-  }
-
-  void compute(const Inputs& inputs) {
-    const Lowered lowered = lower(graph_, inputs, target_);
+  void compute(const feed::Piece& piece) {
+    const Lowered lowered = lower(graph_, feed_, piece, target_);
     for (int index = 0; index < ggml_graph_n_nodes(lowered.graph); ++index) {
       const ggml_tensor* node = ggml_graph_node(lowered.graph, index);
       if (!ggml_backend_supports_op(target_.device, node)) {
@@ -75,30 +57,35 @@ class Runner final : public graph::Runner {
              ggml_op_desc(node), node->ne[0], node->ne[1], node->ne[2]);
       }
     }
-    if (!ggml_gallocr_alloc_graph(allocator_.get(), lowered.graph)) fail("{}: too little free memory", name_);
+    // Left to itself, the allocator keeps its last plan for any graph with as many nodes that fits.
+    if (!ggml_gallocr_reserve(allocator_.get(), lowered.graph) ||
+        !ggml_gallocr_alloc_graph(allocator_.get(), lowered.graph)) {
+      fail("{}: too little free memory", name_);
+    }
     for (const auto& [tensor, bytes] : lowered.inputs) ggml_backend_tensor_set(tensor, bytes.data(), 0, bytes.size());
     if (const ggml_status status = ggml_backend_graph_compute(target_.device, lowered.graph);
         status != GGML_STATUS_SUCCESS) {
       fail("{}: {}", name_, ggml_status_to_string(status));
     }
-    outputs_.clear();
-    for (const ggml_tensor* tensor : lowered.outputs) {
-      const int width = graph_[graph_.outputs()[outputs_.size()]].shape.width;
-      std::vector<float>& values = values_[outputs_.size()];
-      // Scores are only as wide as the memory is long, so their rows overlap in the columns that are undefined.
-      values.resize(ggml_nelements(tensor) + width);
-      ggml_backend_tensor_get(tensor, values.data(), 0, ggml_nbytes(tensor));
-      outputs_.push_back({values.data(), tensor->ne[0], width});
+    feed_.mark_cross_caches(piece, {piece.rows});
+    for (const auto& [tensor, state] : lowered.host_states) download(tensor, *state);
+    for (std::size_t output = 0; output < lowered.outputs.size(); ++output) {
+      download(lowered.outputs[output], downloaded_);
+      feed_.take_output(output, piece, downloaded_.data(), lowered.outputs[output]->ne[0]);
     }
   }
 
+  static void download(const ggml_tensor* tensor, std::vector<float>& values) {
+    values.resize(ggml_nelements(tensor));
+    ggml_backend_tensor_get(tensor, values.data(), 0, ggml_nbytes(tensor));
+  }
+
   const graph::Graph& graph_;
-  const graph::ContextShape& shape_;
   Target target_;
   const std::string& name_;
+  feed::Feed feed_;
   ggml_gallocr_ptr allocator_;
-  std::vector<std::vector<float>> values_;
-  std::vector<graph::Output> outputs_;
+  std::vector<float> downloaded_;
 };
 
 class Program final : public graph::Program {
@@ -112,7 +99,7 @@ class Program final : public graph::Program {
                 kind_of(device) == graph::DeviceKind::software && !name_.starts_with("ggml:cpu")} {}
 
   std::unique_ptr<graph::Runner> create_runner(int graph) const override {
-    return std::make_unique<Runner>(module_.graphs.at(graph), module_.context, target_, name_);
+    return std::make_unique<Runner>(module_.graphs.at(graph), target_, name_);
   }
   std::unique_ptr<graph::Context> create_context() const override { return std::make_unique<Context>(); }
 
@@ -138,6 +125,7 @@ graph::DeviceKind kind_of(ggml_backend_dev_t device) {
 }
 
 std::unique_ptr<graph::Program> load(ggml_backend_dev_t device, graph::Module module, const ModelOptions& options) {
+  feed::check_supported(module, options.device);
   const std::scoped_lock turn(device_turn);
   return feed::on_device(options.device, [&] { return std::make_unique<Program>(device, std::move(module), options); });
 }

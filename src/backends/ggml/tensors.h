@@ -23,11 +23,13 @@ struct Block {
   ggml_backend_buffer_ptr buffer;
 };
 
-/// A module's weights on a device. Matrices have the chosen precision, and the rest are f32.
+/// A module's weights on a device. Matrices have the chosen precision, and the rest are f32. Position keys are
+/// transposed, to have a row for each distance.
 class Weights {
  public:
   Weights(const graph::Module& module, ggml_backend_t device, const ModelOptions& options);
-  ggml_tensor* operator[](const graph::WeightRef& weight) const { return tensors_.at(weight.get()); }
+  /// Null for a null weight.
+  ggml_tensor* operator[](const graph::WeightRef& weight) const { return weight ? tensors_.at(weight.get()) : nullptr; }
 
  private:
   Block block_;

@@ -2,6 +2,7 @@
 
 #include <openvino/core/version.hpp>
 
+#include "backends/feed/support.h"
 #include "backends/openvino/context.h"
 #include "backends/openvino/runner.h"
 #include "base/text.h"
@@ -17,9 +18,7 @@ class Program final : public graph::Program {
   std::unique_ptr<graph::Runner> create_runner(int graph) const override {
     return openvino::create_runner(*compiler_, graph);
   }
-  std::unique_ptr<graph::Context> create_context() const override {
-    return feed::on_device(compiler_->device_name(), [this] { return std::make_unique<Context>(*compiler_); });
-  }
+  std::unique_ptr<graph::Context> create_context() const override { return std::make_unique<Context>(*compiler_); }
 
  private:
   std::unique_ptr<Compiler> compiler_;
@@ -47,6 +46,7 @@ class Backend final : public graph::Backend {
   std::vector<graph::Device> devices() const override { return devices_; }
 
   std::unique_ptr<graph::Program> load(graph::Module module, const ModelOptions& options) const override {
+    feed::check_supported(module, options.device);
     return std::make_unique<Program>(
         std::make_unique<Compiler>(core_, own_names_.at(options.device), std::move(module), options));
   }

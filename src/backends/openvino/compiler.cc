@@ -7,22 +7,9 @@
 #include "base/machine.h"
 #include "base/precision_name.h"
 #include "base/text.h"
+#include "graph/describe.h"
 
 namespace hearth::openvino {
-namespace {
-
-/// Tells apart two graphs of one checkpoint, as when its alignment heads have been changed.
-std::string outline(const graph::Graph& graph) {
-  std::string text;
-  for (const graph::Node& node : graph.nodes()) {
-    const auto* columns = std::get_if<graph::Columns>(&node.operation);
-    text += std::format(" {}:{}:{}", node.operation.index(), node.shape.width, columns != nullptr ? columns->first : 0);
-    for (const graph::Value input : node.inputs) text += std::format(",{}", input);
-  }
-  return text;
-}
-
-}  // namespace
 
 Compiler::Compiler(ov::Core& core, std::string device, graph::Module module, ModelOptions options)
     : core_(core),
@@ -30,7 +17,7 @@ Compiler::Compiler(ov::Core& core, std::string device, graph::Module module, Mod
       module_(std::move(module)),
       options_(std::move(options)),
       threads_(options_.threads > 0 ? options_.threads : default_thread_count()),
-      target_{module_.context, options_.precision, ov::element::f16},
+      target_{group_slot_caches(module_), options_.precision, ov::element::f16},
       properties_{ov::hint::performance_mode(ov::hint::PerformanceMode::LATENCY)} {
   const bool is_exact = options_.precision == Precision::f32;
   if (device_.starts_with("NPU")) {
@@ -59,7 +46,7 @@ ov::Tensor Compiler::allocate(const ov::Shape& shape) const {
   return context.create_tensor(target_.kept_type, shape);
 }
 
-void Compiler::compile(int graph, const graph::Extents& extents, Compiled& compiled) const {
+void Compiler::compile(int graph, const graph::Extents& extents, Compiled& compiled) {
   ThreadPool pool(threads_);
   const Derived entry = cache_entry(graph, extents);
   if (std::optional<Mapping> file = read_derived(entry, pool, options_.on_warning)) {
@@ -73,7 +60,8 @@ void Compiler::compile(int graph, const graph::Extents& extents, Compiled& compi
       if (options_.on_warning) options_.on_warning(std::format("compiling {} again: {}", entry.name, error.what()));
     }
   }
-  compiled.model = core_.compile_model(lower(module_.graphs.at(graph), extents, target_, pool), device_, properties_);
+  const auto model = lower(module_.graphs.at(graph), extents, target_, position_tables_, pool);
+  compiled.model = core_.compile_model(model, device_, properties_);
   if (entry.sources.empty()) return;
   std::ostringstream blob;
   compiled.model.export_model(blob);
@@ -82,14 +70,20 @@ void Compiler::compile(int graph, const graph::Extents& extents, Compiled& compi
 
 Derived Compiler::cache_entry(int graph, const graph::Extents& extents) const {
   const std::string hardware = core_.get_property(device_, ov::device::full_name);
+  // The slot caches' layout depends on the module's other graphs.
+  std::string caches;
+  for (const SlotGroup& group : target_.slot_groups) {
+    for (const graph::State& cache : group.caches) caches += cache.name + ' ';
+    caches += '\n';
+  }
   return {.name = std::format("the model for {}", options_.device),
           .extension = std::format("openvino-{}-{}-{}-{}x{}x{}", replaced(lower_case(device_), ".", "-"),
-                                   precision_name(options_.precision), graph, extents.rows, extents.memory_rows,
+                                   precision_name(options_.precision), graph, extents.rows, extents.cross_rows,
                                    extents.cache_slots),
           // f32 is for reference, and would only be a second copy of the checkpoint.
           .sources = options_.precision == Precision::f32 ? std::vector<std::filesystem::path>() : module_.sources,
-          .layout = std::format("{} {} {}{}", kLoweringVersion, ov::get_openvino_version().buildNumber, hardware,
-                                outline(module_.graphs.at(graph)))};
+          .layout = std::format("{} {} {}\n{}{}", kLoweringVersion, ov::get_openvino_version().buildNumber, hardware,
+                                caches, graph::describe(module_.graphs.at(graph)))};
 }
 
 }  // namespace hearth::openvino

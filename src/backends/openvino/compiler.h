@@ -16,6 +16,7 @@ class Compiler {
   Compiler(ov::Core& core, std::string device, graph::Module module, ModelOptions options);
 
   const graph::Module& module() const { return module_; }
+  const std::vector<SlotGroup>& slot_groups() const { return target_.slot_groups; }
   const std::string& device_name() const { return options_.device; }
   bool has_static_shapes() const { return options_.static_shapes || device_.starts_with("NPU"); }
 
@@ -31,7 +32,7 @@ class Compiler {
     ov::CompiledModel model;
   };
 
-  void compile(int graph, const graph::Extents& extents, Compiled& compiled) const;
+  void compile(int graph, const graph::Extents& extents, Compiled& compiled);
   Derived cache_entry(int graph, const graph::Extents& extents) const;
 
   ov::Core& core_;
@@ -41,6 +42,7 @@ class Compiler {
   int threads_;
   Target target_;
   ov::AnyMap properties_;
+  PositionTables position_tables_;
 
   std::mutex mutex_;
   std::map<std::pair<int, graph::Extents>, Compiled> compiled_;

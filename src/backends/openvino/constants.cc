@@ -57,4 +57,11 @@ ov::Output<ov::Node> constant_of(const graph::Weight& weight, Precision precisio
   return values;
 }
 
+const graph::Weight& PositionTables::of(const graph::WeightRef& keys, ThreadPool& pool) {
+  const std::scoped_lock lock(mutex_);
+  graph::WeightRef& table = tables_[keys.get()];
+  if (!table) table = feed::transposed(*keys, pool);
+  return *table;
+}
+
 }  // namespace hearth::openvino

@@ -15,45 +15,44 @@ ov::Tensor rows_of(const ov::Tensor& tensor, std::size_t first, std::size_t coun
 
 // Tensors are allocated at their largest. A smaller shape then keeps their memory, and what is in it.
 
-Context::Context(const Compiler& compiler) : compiler_(compiler), shape_(compiler.module().context) {
-  for (int index = 0; index < 2 * shape_.layers; ++index)
-    memory_.push_back(compiler.allocate(memory_shape<ov::Shape>(index, shape_.heads, shape_.memory_rows)));
+std::span<const ov::Tensor> Context::cross_cache(const graph::State& cache, int rows) {
+  CrossCache& kept = cross_caches_[cache.name];
+  if (kept.rows == rows) return kept.parts;
+  for (std::size_t part = 0; part < kCrossParts.size(); ++part) {
+    if (part == kept.parts.size())
+      kept.parts.push_back(compiler_.allocate(cross_shape<ov::Shape>(cache, kCrossParts[part], cache.capacity)));
+    kept.parts[part].set_shape(cross_shape<ov::Shape>(cache, kCrossParts[part], rows));
+  }
+  kept.rows = rows;
+  return kept.parts;
 }
 
-void Context::begin_window(std::vector<float> bias) {
-  bias_ = std::move(bias);
-  for (std::size_t index = 0; index < memory_.size(); ++index)
-    memory_[index].set_shape(memory_shape<ov::Shape>(index, shape_.heads, bias_.size()));
-}
-
-ov::Shape Context::cache_shape(std::size_t slots) const {
-  return {slots, memory_.size(), static_cast<std::size_t>(shape_.heads), graph::kHeadSize};
-}
-
-const ov::Tensor& Context::past(int slots) {
-  if (slots > capacity_) {
-    const int capacity = feed::cache_capacity(slots, shape_);
-    const ov::Tensor larger = compiler_.allocate(cache_shape(capacity));
+const ov::Tensor& Context::past(std::size_t group, int slots) {
+  const SlotGroup& layout = compiler_.slot_groups()[group];
+  Past& past = pasts_[group];
+  if (slots > past.capacity) {
+    const int capacity = feed::slots_to_allocate(slots, layout.caches.front().capacity);
+    const ov::Tensor larger = compiler_.allocate(layout.shape<ov::Shape>(capacity));
     // A mask does not hide a NaN.
     ov::Tensor zeros(larger.get_element_type(), larger.get_shape());
     std::memset(zeros.data(), 0, zeros.get_byte_size());
     zeros.copy_to(larger);
-    if (capacity_ > 0) {
-      cache_.set_shape(cache_shape(capacity_));
-      cache_.copy_to(rows_of(larger, 0, capacity_));
+    if (past.capacity > 0) {
+      past.tensor.set_shape(layout.shape<ov::Shape>(past.capacity));
+      // The GPU plugin copies a region to a region, but not a whole tensor to one.
+      rows_of(past.tensor, 0, past.capacity).copy_to(rows_of(larger, 0, past.capacity));
     }
-    cache_ = larger;
-    capacity_ = capacity;
+    past = {larger, capacity};
   }
-  cache_.set_shape(cache_shape(slots));
-  return cache_;
+  past.tensor.set_shape(layout.shape<ov::Shape>(slots));
+  return past.tensor;
 }
 
-void Context::store(feed::Tokens tokens, const ov::Tensor& fresh) {
-  const ov::Tensor& cache = past(feed::slots_used(tokens));
-  for (std::size_t first = 0, end = 1; first < tokens.size(); first = end++) {
-    while (end < tokens.size() && tokens[end].slot() == tokens[end - 1].slot() + 1) ++end;
-    rows_of(fresh, first, end - first).copy_to(rows_of(cache, tokens[first].slot(), end - first));
+void Context::store(std::size_t group, std::span<const int> slots, const ov::Tensor& fresh) {
+  const ov::Tensor& cache = past(group, std::ranges::max(slots) + 1);
+  for (std::size_t first = 0, end = 1; first < slots.size(); first = end++) {
+    while (end < slots.size() && slots[end] == slots[end - 1] + 1) ++end;
+    rows_of(fresh, first, end - first).copy_to(rows_of(cache, slots[first], end - first));
   }
 }
 

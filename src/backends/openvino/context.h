@@ -1,33 +1,36 @@
 #pragma once
 
-#include "backends/feed/feed.h"
+#include "backends/feed/context.h"
 #include "backends/openvino/compiler.h"
 
 namespace hearth::openvino {
 
-class Context final : public graph::Context {
+/// Its tensors are allocated by the first run that needs them.
+class Context final : public feed::Context {
  public:
-  explicit Context(const Compiler& compiler);
+  explicit Context(const Compiler& compiler) : compiler_(compiler), pasts_(compiler.slot_groups().size()) {}
 
-  /// Makes the memory that long.
-  void begin_window(std::vector<float> bias);
-  std::span<const ov::Tensor> memory() const { return memory_; }
-  const std::vector<float>& bias() const { return bias_; }
+  /// A cross-attention KV cache's tensors in the order of kCrossParts, at that length.
+  std::span<const ov::Tensor> cross_cache(const graph::State& cache, int rows);
 
-  /// The first slots of the cache, until the next call.
-  const ov::Tensor& past(int slots);
-  /// Copies the first rows of a run's kFresh to their slots.
-  void store(feed::Tokens tokens, const ov::Tensor& fresh);
+  /// The first slots of a SlotGroup's tensor, until the next call.
+  const ov::Tensor& past(std::size_t group, int slots);
+  /// Copies the first rows of a run's new keys and values to these slots.
+  void store(std::size_t group, std::span<const int> slots, const ov::Tensor& fresh);
 
  private:
-  ov::Shape cache_shape(std::size_t slots) const;
+  struct CrossCache {
+    std::vector<ov::Tensor> parts;
+    int rows = 0;
+  };
+  struct Past {
+    ov::Tensor tensor;
+    int capacity = 0;
+  };
 
   const Compiler& compiler_;
-  const graph::ContextShape& shape_;
-  std::vector<ov::Tensor> memory_;
-  std::vector<float> bias_;
-  ov::Tensor cache_;
-  int capacity_ = 0;
+  std::map<std::string, CrossCache> cross_caches_;
+  std::vector<Past> pasts_;
 };
 
 }  // namespace hearth::openvino

@@ -1,172 +1,229 @@
 #include "backends/openvino/lowering.h"
 
-#include <cmath>
 #include <map>
-#include <openvino/opsets/opset13.hpp>
 
-#include "backends/openvino/constants.h"
+#include "backends/feed/arrays.h"
+#include "backends/openvino/builders.h"
+#include "base/arithmetic.h"
 #include "base/fail.h"
 
 namespace hearth::openvino {
 namespace {
 
-namespace ops = ov::opset13;
-using Tensor = ov::Output<ov::Node>;
-using graph::kHeadSize;
-
-template <typename Operation, typename... Arguments>
-Tensor make(Arguments&&... arguments) {
-  return std::make_shared<Operation>(std::forward<Arguments>(arguments)...);
-}
-
-Tensor integers(const std::vector<std::int64_t>& values) {
-  return ops::Constant::create(ov::element::i64, {values.size()}, values);
-}
-Tensor axis(int index) { return ops::Constant::create(ov::element::i64, {}, {index}); }
-
-Tensor slice(const Tensor& x, int along, std::int64_t first, std::int64_t end, int step = 1) {
-  return make<ops::Slice>(x, integers({first}), integers({end}), integers({step}), integers({along}));
-}
-Tensor reshape(const Tensor& x, const std::vector<std::int64_t>& shape) {
-  return make<ops::Reshape>(x, integers(shape), false);
-}
-Tensor converted(const Tensor& x, ov::element::Type type) {
-  return x.get_element_type() == type ? x : make<ops::Convert>(x, type);
-}
-
 Tensor activated(const Tensor& x, graph::Activation activation) {
-  if (activation == graph::Activation::none) return x;
-  if (activation != graph::Activation::gelu) fail("OpenVINO devices run only Whisper, whose activation is GELU");
-  return make<ops::Gelu>(x);
+  switch (activation) {
+    case graph::Activation::none:
+      break;
+    case graph::Activation::gelu:
+      return make<ops::Gelu>(x);
+    case graph::Activation::gelu_tanh:
+      return make<ops::Gelu>(x, ov::op::GeluApproximationMode::TANH);
+    case graph::Activation::relu:
+      return make<ops::Relu>(x);
+    case graph::Activation::silu:
+      return make<ops::Swish>(x);
+    case graph::Activation::sigmoid:
+      return make<ops::Sigmoid>(x);
+  }
+  return x;
+}
+
+/// From [1, rows, bands, channels] to a row for each output row and band, with the inputs of all its taps.
+Tensor im2col(const Tensor& image, const graph::Convolution& convolution) {
+  const Tensor margins = integers({0, convolution.kernel / 2, convolution.band_kernel / 2, 0});
+  const Tensor padded =
+      convolution.taps() == 1 ? image : make<ops::Pad>(image, margins, margins, ov::op::PadMode::CONSTANT);
+  const auto shifted = [&](const Tensor& x, int along, int tap, int kernel) {
+    if (kernel == 1 && (convolution.stride == 1 || x.get_partial_shape()[along] == 1)) return x;
+    return slice(x, along, tap, tap == kernel - 1 ? kEnd : tap - kernel + 1, convolution.stride);
+  };
+  ov::OutputVector taps;
+  for (int row = 0; row < convolution.kernel; ++row) {
+    const Tensor rows = shifted(padded, 1, row, convolution.kernel);
+    for (int band = 0; band < convolution.band_kernel; ++band)
+      taps.push_back(shifted(rows, 2, band, convolution.band_kernel));
+  }
+  return reshape(taps.size() == 1 ? taps[0] : make<ops::Concat>(taps, 3), {1, -1, convolution.weight->columns});
+}
+
+/// Transformer-XL's shift. From [1, heads, n, 2 n], with a column for each j - i from -n on, to a column for each j.
+Tensor shift_to_keys(const Tensor& by_distance, int heads) {
+  const ov::Dimension rows = by_distance.get_partial_shape()[2];
+  const Tensor n = rows.is_static() ? integers({rows.get_length()})
+                                    : make<ops::Gather>(make<ops::ShapeOf>(by_distance), integers({2}), axis(0));
+  const auto with_shape = [&](const Tensor& x, const Tensor& third, const Tensor& fourth) {
+    return make<ops::Reshape>(x, make<ops::Concat>(ov::OutputVector{integers({1, heads}), third, fourth}, 0), false);
+  };
+  const Tensor dropped = slice(with_shape(by_distance, integers({-1}), n), 2, 1, kEnd);
+  return make<ops::Slice>(with_shape(dropped, n, integers({-1})), integers({0}), n, integers({1}), integers({3}));
 }
 
 ov::Dimension dimension(int extent) { return extent > 0 ? ov::Dimension(extent) : ov::Dimension::dynamic(); }
 
-/// A value is [1, rows, width], since the plugins' patterns for transformers expect a batch. Scores are
-/// [1, heads, rows, memory rows].
+/// A value is [1, rows, width], since the plugins' patterns for transformers expect a batch.
 class Lowering {
  public:
-  Lowering(const graph::Graph& graph, const graph::Extents& extents, const Target& target, ThreadPool& pool)
-      : graph_(graph), extents_(extents), target_(target), pool_(pool), heads_(target.context.heads) {}
+  Lowering(const graph::Graph& graph, const graph::Extents& extents, const Target& target,
+           PositionTables& position_tables, ThreadPool& pool)
+      : graph_(graph), extents_(extents), target_(target), position_tables_(position_tables), pool_(pool) {}
 
   std::shared_ptr<ov::Model> run() && {
-    for (const graph::Node& node : graph_.nodes()) {
-      node_ = &node;
-      values_.push_back(std::visit(*this, node.operation));
-    }
+    for (; value_ < graph_.size(); ++value_) values_.push_back(std::visit(*this, node().operation));
     for (std::size_t index = 0; index < graph_.outputs().size(); ++index)
       add_result(output_name(index), values_[graph_.outputs()[index]]);
-    if (!fresh_.empty()) {
-      const Tensor rows = reshape(make<ops::Concat>(fresh_, 2), {-1, std::ssize(fresh_), heads_, kHeadSize});
-      add_result(kFresh, converted(rows, target_.kept_type));
+    for (const auto& [group, caches] : slot_caches_) {
+      const auto shape = target_.slot_groups[group].shape<Integers>(-1);
+      add_result(fresh_name(group), converted(reshape(make<ops::Concat>(caches.fresh, 2), shape), target_.kept_type));
     }
     ov::ParameterVector parameters;
     for (const auto& [name, parameter] : parameters_) parameters.push_back(parameter);
     return std::make_shared<ov::Model>(results_, parameters, "hearth");
   }
 
-  Tensor operator()(const graph::Features&) { return input("features", {1, dimension(extents_.rows), width()}); }
+  /// The operations that take a list have arrays of their own.
+  Tensor operator()(const graph::Input& input) {
+    if (input.is_list) return {};
+    if (input.element == graph::Element::index) return array(Kind::input, {1, rows()});
+    return array(Kind::input, {1, rows(), width()});
+  }
+
+  Tensor operator()(const graph::State&) { return {}; }
 
   Tensor operator()(const graph::Embed& embed) {
-    if (embed.scale != 1) unsupported();
-    return make<ops::Gather>(matrix(embed.table), input("tokens", {1, rows()}, ov::element::i32), axis(0));
+    return times(make<ops::Gather>(matrix(embed.table), in(0), axis(0)), embed.scale);
   }
 
   Tensor operator()(const graph::AddPositions& add) {
-    const Tensor positions = input("positions", {1, rows()}, ov::element::i32);
-    return make<ops::Add>(in(0), make<ops::Gather>(floats(add.table), positions, axis(0)));
+    return plus(in(0), make<ops::Gather>(constant_of(*add.table, Precision::f32, pool_), in(1), axis(0)));
   }
 
-  Tensor operator()(const graph::Unfold& unfold) {
-    const Tensor padded = make<ops::Pad>(in(0), integers({0, 1, 0}), integers({0, 1, 0}), ov::op::PadMode::CONSTANT);
-    return make<ops::Concat>(
-        ov::OutputVector{slice(padded, 1, 0, -2, unfold.stride), slice(padded, 1, 1, -1, unfold.stride),
-                         slice(padded, 1, 2, std::numeric_limits<int>::max(), unfold.stride)},
-        2);
+  Tensor operator()(const graph::MergeRows& merge) {
+    if (!merge.averages) return reshape(in(0), {1, -1, width()});
+    return make<ops::ReduceMean>(reshape(in(0), {1, -1, merge.count, width()}), axis(2), false);
   }
 
-  Tensor operator()(const graph::Columns& columns) {
-    if (!graph_[node_->inputs[0]].is<graph::CrossScores>())
-      return slice(in(0), 2, columns.first, columns.first + width());
-    return make<ops::Gather>(in(0), axis(columns.first / width()), axis(1));
+  Tensor operator()(const graph::Columns& columns) { return slice(in(0), 2, columns.first, columns.first + width()); }
+
+  Tensor operator()(const graph::GatherRows&) {
+    return make<ops::Gather>(in(0), array(Kind::selected, {rows_of_input()}), axis(1));
   }
 
-  Tensor operator()(const graph::SelectRows&) {
-    return make<ops::Gather>(in(0), input("selected", {rows()}, ov::element::i32), axis(1));
+  Tensor operator()(const graph::ScatterRows&) {
+    return plus(make<ops::Multiply>(in(0), array(Kind::kept, {1, rows(), 1})),
+                array(Kind::replacements, {1, rows(), width()}));
   }
 
-  Tensor operator()(const graph::Substitute&) {
-    return make<ops::Add>(make<ops::Multiply>(in(0), input("kept", {1, rows(), 1})),
-                          input("substitutes", {1, rows(), width()}));
+  Tensor operator()(const graph::Linear& linear) { return plus(product(in(0), linear), in(1)); }
+  Tensor operator()(const graph::GatedLinear& gated) {
+    return make<ops::Multiply>(product(in(0), gated.gate), product(in(0), gated.up));
+  }
+  Tensor operator()(const graph::Logits& logits) { return product(in(0), {logits.weight, logits.bias}); }
+
+  Tensor operator()(const graph::Convolution& convolution) {
+    Tensor x = in(0);
+    if (is_padded() && convolution.kernel > 1 && !graph_[node().inputs[0]].is<graph::Input>())
+      x = make<ops::Multiply>(x, array(Kind::real_rows, {1, rows_of_input(), 1}));
+    x = reshape(x, {1, -1, convolution.bands, convolution.input_channels()});
+    // As a matmul, a full convolution keeps its weights compressed.
+    x = convolution.groups == 1
+            ? product(im2col(x, convolution), {convolution.weight, convolution.bias, convolution.activation})
+            : grouped(x, convolution);
+    return reshape(x, {1, -1, width()});
   }
 
-  Tensor operator()(const graph::Linear& linear) {
-    Tensor y = make<ops::MatMul>(in(0), matrix(linear.weight), false, true);
-    if (linear.bias) y = make<ops::Add>(y, row_vector(linear.bias));
-    y = activated(y, linear.activation);
-    return node_->inputs.size() > 1 ? make<ops::Add>(y, in(1)) : y;
-  }
-
-  Tensor operator()(const graph::Logits& logits) { return (*this)(graph::Linear{logits.weight}); }
-
-  Tensor operator()(const graph::LayerNorm& norm) {
-    if (!norm.bias) unsupported();
-    const Tensor normal = make<ops::MVN>(in(0), integers({2}), true, norm.epsilon, ov::op::MVNEpsMode::INSIDE_SQRT);
-    return make<ops::Add>(make<ops::Multiply>(normal, row_vector(norm.gain)), row_vector(norm.bias));
+  Tensor operator()(const graph::Norm& norm) {
+    Tensor normal;
+    if (norm.kind == graph::Norm::Kind::layer) {
+      normal = make<ops::MVN>(in(0), integers({2}), true, norm.epsilon, ov::op::MVNEpsMode::INSIDE_SQRT);
+    } else {
+      const Tensor mean_square = make<ops::ReduceMean>(make<ops::Multiply>(in(0), in(0)), axis(2), true);
+      normal = make<ops::Divide>(in(0), make<ops::Sqrt>(plus(mean_square, scalar(norm.epsilon))));
+    }
+    return plus(make<ops::Multiply>(normal, row_vector(norm.gain)), row_vector(norm.bias));
   }
 
   Tensor operator()(const graph::Activate& activate) { return activated(in(0), activate.activation); }
-  Tensor operator()(const graph::Add&) { return make<ops::Add>(in(0), in(1)); }
+  Tensor operator()(const graph::Add&) { return plus(in(0), in(1)); }
+  Tensor operator()(const graph::Magnitude&) {
+    return make<ops::Sqrt>(plus(make<ops::Multiply>(in(0), in(0)), make<ops::Multiply>(in(1), in(1))));
+  }
+
+  /// One step: a piece of such a graph has one row.
+  Tensor operator()(const graph::Lstm& lstm) {
+    const Tensor before = array(Kind::recurrent, {1, 2, width()});
+    const Tensor gates = plus(reshape(in(0), {1, 1, 4 * width()}), product(slice(before, 1, 0, 1), {lstm.weight}));
+    const auto gate = [&](int index) { return slice(gates, 2, index * width(), (index + 1) * width()); };
+    const auto gated = [&](int index, const Tensor& x) {
+      return make<ops::Multiply>(make<ops::Sigmoid>(gate(index)), x);
+    };
+    const Tensor cell = plus(gated(1, slice(before, 1, 1, 2)), gated(0, make<ops::Tanh>(gate(2))));
+    Tensor hidden = gated(3, make<ops::Tanh>(cell));
+    add_result(recurrent_name(state(1)), make<ops::Concat>(ov::OutputVector{hidden, cell}, 1));
+    return hidden;
+  }
 
   Tensor operator()(const graph::Attention& attention) {
-    if (attention.head_size != kHeadSize) unsupported();
-    return join_heads(make<ops::ScaledDotProductAttention>(split_heads(in(0)), split_heads(in(1)), split_heads(in(2)),
-                                                           bias(), false));
+    const auto inputs = graph::AttentionInputs::of(node().inputs);
+    if (inputs.cache == graph::kNone) return join_heads(attend_to_own_rows(attention, inputs), width());
+
+    // Attention to a cache is spelt out. For so few rows the CPU plugin splits a fused node, and scales all the keys.
+    const auto& cache = graph_[inputs.cache].as<graph::State>();
+    const bool is_cross = cache.kind == graph::State::Kind::cross_cache;
+    const int heads = width() / attention.head_size;
+    const Tensor queries = split_heads(times(value(inputs.queries), attention.scale), attention.head_size);
+    const Tensor keys = is_cross ? cross(cache, CrossPart::keys) : with_past(cache, 0, value(inputs.keys));
+    const Tensor values = is_cross ? cross(cache, CrossPart::values) : with_past(cache, 1, value(inputs.values));
+    const Tensor mask = is_cross ? cross(cache, CrossPart::bias)
+                                 : array(Kind::past_mask, {1, 1, rows(), dimension(extents_.cache_slots) + rows()});
+    const Tensor scores = make<ops::MatMul>(queries, repeat_heads(keys, heads), false, /*transpose_b=*/!is_cross);
+    return join_heads(make<ops::MatMul>(make<ops::Softmax>(plus(scores, mask), 3), repeat_heads(values, heads)),
+                      width());
   }
 
-  Tensor operator()(const graph::CausalAttention& attention) {
-    const int tensors = 2 * target_.context.layers;
-    const ov::Dimension slots = dimension(extents_.cache_slots);
-    if (past_.empty()) {
-      const Tensor all = input(kPast, {slots, tensors, heads_, kHeadSize}, target_.kept_type);
-      past_ =
-          std::make_shared<ops::Split>(make<ops::Transpose>(all, integers({1, 2, 0, 3})), axis(0), tensors)->outputs();
-      fresh_.resize(tensors);
-    }
-    const auto with_past = [&](int part) {
-      const int index = 2 * attention.layer + part;
-      fresh_[index] = in(1 + part);
-      return make<ops::Concat>(ov::OutputVector{past_[index], split_heads(fresh_[index])}, 2);
+  Tensor operator()(const graph::StoreCrossCache&) {
+    const graph::State& cache = state(2);
+    const auto store = [&](CrossPart part, const Tensor& x) {
+      add_result(cross_name(cache, part), converted(x, target_.kept_type));
     };
-    const Tensor scores = make<ops::MatMul>(queries(), with_past(0), false, true);
-    return weighted(softmax(scores, input(kMask, {1, 1, rows(), slots + rows()})), with_past(1));
-  }
-
-  Tensor operator()(const graph::Remember& remember) {
-    add_result(memory_name(2 * remember.layer), converted(split_heads(in(0), {0, 2, 3, 1}), target_.kept_type));
-    add_result(memory_name(2 * remember.layer + 1), converted(split_heads(in(1)), target_.kept_type));
+    store(CrossPart::keys, split_heads(in(0), cache.head_size, {0, 2, 3, 1}));
+    store(CrossPart::values, split_heads(in(1), cache.head_size));
+    store(CrossPart::bias, plus(key_bias(node().input(3)), padding_mask()));
     return {};
   }
 
-  Tensor operator()(const graph::CrossAttention& attention) {
-    return weighted(softmax((*this)(graph::CrossScores{attention.layer}), bias()), memory(2 * attention.layer + 1));
+  Tensor operator()(const graph::CrossScores& scores) {
+    const graph::State& cache = state(1);
+    const int group = graph_[node().inputs[0]].shape.width / cache.width;
+    const Tensor queries = slice(in(0), 2, scores.head * cache.head_size, (scores.head + 1) * cache.head_size);
+    return make<ops::MatMul>(times(queries, scores.scale),
+                             make<ops::Gather>(cross(cache, CrossPart::keys), axis(scores.head / group), axis(1)));
   }
 
-  Tensor operator()(const graph::CrossScores& scores) { return make<ops::MatMul>(queries(), memory(2 * scores.layer)); }
-  Tensor operator()(const graph::CrossSoftmax&) { return softmax(in(0), bias()); }
-  Tensor operator()(const graph::CrossValues& values) { return weighted(in(0), memory(2 * values.layer + 1)); }
-
-  Tensor operator()(const auto&) { unsupported(); }
+  Tensor operator()(const auto&) {
+    fail<std::logic_error>("{} has no lowering for OpenVINO", graph::name_of(node().operation));
+  }
 
  private:
-  [[noreturn]] static void unsupported() { fail("OpenVINO devices run only Whisper"); }
+  using Kind = feed::Array::Kind;
 
-  const Tensor& in(int index) const { return values_[node_->inputs[index]]; }
-  int width() const { return node_->shape.width; }
-  ov::Dimension rows() const { return dimension(extents_.rows / node_->shape.stride); }
+  /// A SlotGroup's keys and values: those of earlier runs as [1, heads, slots, head size], and this run's.
+  struct SlotCaches {
+    ov::OutputVector past;
+    ov::OutputVector fresh;
+  };
+
+  const graph::Node& node() const { return graph_[value_]; }
+  Tensor value(graph::Value index) const { return index == graph::kNone ? Tensor() : values_[index]; }
+  Tensor in(int port) const { return value(node().input(port)); }
+  const graph::State& state(int port) const { return graph_[node().inputs[port]].as<graph::State>(); }
+  int width() const { return node().shape.width; }
+  bool is_padded() const { return extents_.rows > 0; }
+  ov::Dimension rows_at(int stride) const { return dimension(ceil_div(extents_.rows, stride)); }
+  ov::Dimension rows() const { return rows_at(node().shape.stride); }
+  ov::Dimension rows_of_input() const { return rows_at(graph_[node().inputs[0]].shape.stride); }
 
   /// Made on its first use. Its floats are f32 within the model.
-  Tensor input(const std::string& name, const ov::PartialShape& shape, ov::element::Type type = ov::element::f32) {
+  Tensor parameter(const std::string& name, const ov::PartialShape& shape, ov::element::Type type) {
     std::shared_ptr<ops::Parameter>& parameter = parameters_[name];
     if (!parameter) {
       parameter = std::make_shared<ops::Parameter>(type, shape);
@@ -175,70 +232,115 @@ class Lowering {
     return type.is_real() ? converted(parameter, ov::element::f32) : parameter;
   }
 
-  void add_result(const std::string& name, const Tensor& value) {
-    results_.emplace_back(std::make_shared<ops::Result>(value))->output(0).set_names({name});
+  Tensor array(Kind kind, const ov::PartialShape& shape) {
+    const feed::Array wanted{kind, value_};
+    return parameter(wanted.name(graph_), shape, wanted.holds_indices(graph_) ? ov::element::i32 : ov::element::f32);
   }
 
-  Tensor bias() { return input("bias", {1, 1, 1, dimension(extents_.memory_rows)}); }
-  Tensor memory(int index) {
-    return input(memory_name(index), memory_shape<ov::PartialShape>(index, heads_, dimension(extents_.memory_rows)),
-                 target_.kept_type);
+  void add_result(const std::string& name, const Tensor& x) {
+    results_.emplace_back(std::make_shared<ops::Result>(x))->output(0).set_names({name});
   }
 
-  /// The embeddings are the logits' weights too.
+  /// The embeddings may be the logits' weights too.
   Tensor matrix(const graph::WeightRef& weight) {
     const auto [found, is_new] = matrices_.try_emplace(weight.get());
     if (is_new) found->second = constant_of(*weight, target_.precision, pool_);
     return found->second;
   }
-  Tensor floats(const graph::WeightRef& weight) { return constant_of(*weight, Precision::f32, pool_); }
+
   static Tensor row_vector(const graph::WeightRef& weight) {
-    std::vector<float> values(weight->columns);
-    weight->read_row(0, values);
+    if (!weight) return {};
+    const std::vector<float> values = graph::read_all(*weight);
     return ops::Constant::create(ov::element::f32, {1, 1, values.size()}, values);
   }
 
-  static Tensor split_heads(const Tensor& x, const std::vector<std::int64_t>& order = {0, 2, 1, 3}) {
-    const std::int64_t heads = x.get_partial_shape()[2].get_length() / kHeadSize;
-    return make<ops::Transpose>(reshape(x, {1, -1, heads, kHeadSize}), integers(order));
-  }
-  Tensor join_heads(const Tensor& x) const {
-    return reshape(make<ops::Transpose>(x, integers({0, 2, 1, 3})), {1, -1, width()});
+  Tensor product(const Tensor& x, const graph::Linear& linear) {
+    const Tensor y = make<ops::MatMul>(x, matrix(linear.weight), false, true);
+    return activated(plus(y, row_vector(linear.bias)), linear.activation);
   }
 
-  // The decoder's attention is spelt out. For so few rows the CPU plugin splits a fused node, and scales all the keys.
+  /// The image is [1, rows, bands, channels], and so is the result.
+  Tensor grouped(const Tensor& image, const graph::Convolution& convolution) {
+    const graph::Weight& weight = *convolution.weight;
+    const Tensor taps = reshape(constant_of(weight, Precision::f32, pool_),
+                                {convolution.groups, weight.rows / convolution.groups, convolution.kernel,
+                                 convolution.band_kernel, weight.columns / convolution.taps()});
+    const ov::CoordinateDiff margins{convolution.kernel / 2, convolution.band_kernel / 2};
+    Tensor y = make<ops::GroupConvolution>(transpose(image, {0, 3, 1, 2}), transpose(taps, {0, 1, 4, 2, 3}),
+                                           ov::Strides(2, convolution.stride), margins, margins, ov::Strides(2, 1));
+    if (convolution.bias) y = plus(y, reshape(row_vector(convolution.bias), {1, -1, 1, 1}));
+    return transpose(activated(y, convolution.activation), {0, 2, 3, 1});
+  }
 
-  Tensor queries() const {
-    const float scale = 1 / std::sqrt(float{kHeadSize});
-    return split_heads(make<ops::Multiply>(in(0), ops::Constant::create(ov::element::f32, {}, {scale})));
+  Tensor padding_mask() { return array(Kind::padding_mask, {1, 1, 1, rows()}); }
+  Tensor key_bias(graph::Value bias) const {
+    return bias == graph::kNone ? Tensor() : reshape(value(bias), {1, 1, 1, -1});
   }
-  static Tensor softmax(const Tensor& scores, const Tensor& mask) {
-    return make<ops::Softmax>(make<ops::Add>(scores, mask), 3);
+
+  Tensor attend_to_own_rows(const graph::Attention& attention, const graph::AttentionInputs& inputs) {
+    const int heads = width() / attention.head_size;
+    const auto by_head = [&](graph::Value x) {
+      return repeat_heads(split_heads(value(x), attention.head_size), heads);
+    };
+    // Without padding the mask is all zeros, but the fused node takes a scale only after a mask.
+    const Tensor mask = attention.mask.is_causal ? array(Kind::causal_mask, {1, 1, rows(), rows()}) : padding_mask();
+    Tensor bias = plus(key_bias(inputs.key_bias), mask);
+    if (attention.relative.keys) bias = plus(position_scores(attention, value(inputs.queries)), bias);
+    return make<ops::ScaledDotProductAttention>(by_head(inputs.queries), by_head(inputs.keys), by_head(inputs.values),
+                                                bias, scalar(attention.scale), /*causal=*/false);
   }
-  Tensor weighted(const Tensor& probabilities, const Tensor& values) const {
-    return join_heads(make<ops::MatMul>(probabilities, values));
+
+  Tensor position_scores(const graph::Attention& attention, const Tensor& queries) {
+    const Precision precision = target_.precision == Precision::f32 ? Precision::f32 : Precision::f16;
+    const Tensor table = constant_of(position_tables_.of(attention.relative.keys, pool_), precision, pool_);
+    const Tensor keys = make<ops::Gather>(table, array(Kind::distances, {1, rows() * 2}), axis(0));
+    const Tensor biased = times(plus(queries, row_vector(attention.relative.query_bias)), attention.scale);
+    return shift_to_keys(make<ops::MatMul>(split_heads(biased, attention.head_size),
+                                           split_heads(keys, attention.head_size), false, true),
+                         width() / attention.head_size);
+  }
+
+  Tensor cross(const graph::State& cache, CrossPart part) {
+    return parameter(cross_name(cache, part),
+                     cross_shape<ov::PartialShape>(cache, part, dimension(extents_.cross_rows)), target_.kept_type);
+  }
+
+  /// A slot cache's keys (part 0) or values (part 1), followed by this run's.
+  Tensor with_past(const graph::State& cache, int part, const Tensor& fresh) {
+    const auto& groups = target_.slot_groups;
+    const auto group =
+        std::ranges::find_if(groups, [&](const SlotGroup& each) { return std::ranges::count(each.caches, cache) > 0; });
+    SlotCaches& caches = slot_caches_[group - groups.begin()];
+    if (caches.past.empty()) {
+      const Tensor all = parameter(past_name(group - groups.begin()),
+                                   group->shape<ov::PartialShape>(dimension(extents_.cache_slots)), target_.kept_type);
+      caches.fresh.resize(2 * group->caches.size());
+      caches.past = std::make_shared<ops::Split>(transpose(all, {1, 2, 0, 3}), axis(0), caches.fresh.size())->outputs();
+    }
+    const std::size_t index = 2 * (std::ranges::find(group->caches, cache) - group->caches.begin()) + part;
+    caches.fresh[index] = fresh;
+    return make<ops::Concat>(ov::OutputVector{caches.past[index], split_heads(fresh, cache.head_size)}, 2);
   }
 
   const graph::Graph& graph_;
   const graph::Extents& extents_;
   const Target& target_;
+  PositionTables& position_tables_;
   ThreadPool& pool_;
-  const int heads_;
 
-  const graph::Node* node_ = nullptr;
+  graph::Value value_ = 0;
   std::vector<Tensor> values_;
   std::map<std::string, std::shared_ptr<ops::Parameter>> parameters_;
   ov::ResultVector results_;
   std::map<const graph::Weight*, Tensor> matrices_;
-  ov::OutputVector past_;
-  ov::OutputVector fresh_;
+  std::map<std::size_t, SlotCaches> slot_caches_;
 };
 
 }  // namespace
 
 std::shared_ptr<ov::Model> lower(const graph::Graph& graph, const graph::Extents& extents, const Target& target,
-                                 ThreadPool& pool) {
-  return Lowering(graph, extents, target, pool).run();
+                                 PositionTables& position_tables, ThreadPool& pool) {
+  return Lowering(graph, extents, target, position_tables, pool).run();
 }
 
 }  // namespace hearth::openvino
