@@ -1,150 +1,127 @@
-// Each back end computes what the CPU's does in f32, for every kind of batch that the scheduler makes.
+// Each back end runs the speech models as the plain interpreter does, for every kind of batch that a scheduler makes.
 
-#include "api/devices.h"
-
-#include <gtest/gtest.h>
-
-#include <numeric>
-
-#include "base/precision_name.h"
-#include "hearth/error.h"
+#include "models/parakeet.h"
 #include "models/whisper.h"
+#include "support/device_cases.h"
+#include "support/random_scenario.h"
+#include "support/seeded_parakeet.h"
 #include "support/seeded_whisper.h"
 
 namespace hearth::api {
 namespace {
 
+using graph::in_order;
+using testing::Scenario;
+using testing::SeededParakeet;
 using testing::SeededWhisper;
-using Floats = std::vector<float>;
 
-constexpr int kSlots = 700;
-
-std::vector<int> counting(int count, int first = 0) {
-  std::vector<int> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), first);
-  return numbers;
-}
-
-/// Puts a model through its paces, and keeps all that comes out.
-class Exercise {
+/// Adds runs of a model to a scenario.
+class Script {
  public:
-  explicit Exercise(const ModelOptions& options)
-      : program_(
-            choose_speech_device(options).load(models::build_whisper(whisper_.checkpoint, true, kSlots), options)) {
-    const auto whole = program_->create_context();
-    const auto brief = program_->create_context();
-    encode(*whole, 600, 0);
-    encode(*brief, 300, 9);
-    // A used context takes a shorter window.
-    encode(*brief, 70, 20);
+  explicit Script(graph::Module module) : scenario{std::move(module)} {}
 
-    const std::vector<int> prompt = counting(40);
-    const std::vector<int> start = counting(3);
-    decode("two prompts", {{whole.get(), 40, prompt}, {brief.get(), 3, start}}, {0, 39, 42, 42});
-    std::vector<int> next = counting(41);
-    std::vector<int> left = {0, 1, 2, 3};
-    std::vector<int> right = {0, 1, 2, 5};
-    decode("a step with beams", {{whole.get(), 1, next}, {brief.get(), 1, left}, {brief.get(), 1, right}}, {0, 1, 2});
-    left = right;
-    left.push_back(kSlots - 1);
-    right.push_back(6);
-    decode("beams that outgrow the cache", {{brief.get(), 1, left}, {brief.get(), 1, right}}, {0, 1});
-    left.push_back(7);
-    decode("a step after that", {{brief.get(), 1, left}}, {0});
-    align(*brief, 50);
+  /// Binds random values to the inputs that have no default, and leaves the others to the caller.
+  Scenario::Run& add(int graph, std::vector<Scenario::Sequence> sequences) {
+    Scenario::Run& run = scenario.runs.emplace_back(Scenario::Run{graph, std::move(sequences)});
+    bind_random_inputs(scenario.module.graphs[graph], run, dice);
+    for (const graph::Node& node : scenario.module.graphs[graph].nodes()) {
+      const auto* input = std::get_if<graph::Input>(&node.operation);
+      if (input == nullptr || input->if_unbound == graph::Input::Default::required) continue;
+      run.reals.erase(input->name);
+      run.indices.erase(input->name);
+    }
+    return run;
   }
 
-  std::map<std::string, Floats> results;
+  Scenario scenario;
+  testing::Dice dice{2};
+};
 
- private:
-  void encode(graph::Context& context, int rows, int standing_for_padding) {
-    std::vector<int> positions = counting(rows);
-    Floats log_counts(rows);
+Scenario whisper_scenario(const SeededWhisper& whisper) {
+  constexpr int kSlots = 700;
+  constexpr int kWhole = 0;
+  constexpr int kBrief = 1;
+  Script script(models::build_whisper(whisper.checkpoint, /*word_timestamps=*/true, kSlots));
+  const auto encode_short_window = [&](int rows, int standing_for_padding) {
+    Scenario::Run& run = script.add(models::kWhisperEncoder, {{kBrief, 2 * rows}});
+    std::vector<int>& positions = run.indices[models::kPositions] = in_order(rows);
+    std::vector<float>& log_counts = run.reals[models::kLogCounts] = std::vector<float>(rows);
     for (int row = rows - standing_for_padding; row < rows; ++row) {
       positions[row] = 599 - row;
       log_counts[row] = static_cast<float>(row % 4);
+      run.indices[models::kReplacedRows].push_back(row);
     }
-    const Floats substitutes = testing::random_matrix(standing_for_padding, SeededWhisper::kWidth, random_).values;
-    const Floats features = testing::random_matrix(2 * rows, SeededWhisper::kBands, random_).values;
-    graph::Sequence sequence{&context, 2 * rows};
-    if (standing_for_padding > 0) sequence = {&context, 2 * rows, {}, positions, log_counts, substitutes};
-    encoder_->run({.sequences = {&sequence, 1}, .features = features});
-  }
+    run.reals[models::kReplacements] = script.dice.matrix(standing_for_padding, SeededWhisper::kWidth).values;
+  };
+  const auto decode = [&](std::vector<Scenario::Sequence> sequences, std::vector<int> selected) {
+    script.add(models::kWhisperDecoder, std::move(sequences)).indices[models::kSelectedRows] = std::move(selected);
+  };
 
-  std::span<const graph::Output> run(graph::Runner& runner, const std::vector<graph::Sequence>& sequences,
-                                     const std::vector<int>& selected) {
-    std::vector<int> tokens;
-    for (const graph::Sequence& sequence : sequences) {
-      for (int row = 0; row < sequence.rows; ++row) tokens.push_back(random_() % SeededWhisper::kVocabulary);
-    }
-    return runner.run({.sequences = sequences, .tokens = tokens, .selected_rows = selected});
-  }
-
-  void decode(const std::string& name, const std::vector<graph::Sequence>& sequences,
-              const std::vector<int>& selected) {
-    const graph::Output logits = run(*decoder_, sequences, selected)[0];
-    for (int row = 0; row < std::ssize(selected); ++row)
-      std::ranges::copy(logits.row(row), std::back_inserter(results[name]));
-  }
-
-  void align(graph::Context& context, int columns) {
-    const auto aligner = program_->create_runner(models::kWhisperAligner);
-    const std::vector<int> rows = counting(10);
-    const auto outputs = run(*aligner, {{&context, 10, rows}}, rows);
-    for (const int row : rows) {
-      std::ranges::copy(outputs[0].row(row), std::back_inserter(results["the aligner's logits"]));
-      for (const graph::Output& head : outputs.subspan(1)) {
-        for (const float score : head.row(row).first(columns)) results["scores"].push_back(score - head.row(row)[0]);
-      }
-    }
-  }
-
-  SeededWhisper whisper_;
-  std::mt19937 random_{2};
-  std::unique_ptr<graph::Program> program_;
-  std::unique_ptr<graph::Runner> encoder_ = program_->create_runner(models::kWhisperEncoder);
-  std::unique_ptr<graph::Runner> decoder_ = program_->create_runner(models::kWhisperDecoder);
-};
-
-using DeviceCase = std::tuple<std::string, Precision>;
-class DeviceTest : public ::testing::TestWithParam<DeviceCase> {};
-
-TEST_P(DeviceTest, ComputesWhatTheCpuDoes) {
-  const auto [name, precision] = GetParam();
-  const ModelOptions options{
-      .device = name.substr(0, name.find(' ')), .precision = precision, .static_shapes = name.ends_with("static")};
-  try {
-    find_device(options.device);
-  } catch (const OptionError& absent) {
-    GTEST_SKIP() << absent.what();
-  }
-  if (options.device == "openvino:npu" && precision == Precision::f32) GTEST_SKIP() << "an NPU has no f32";
-  // ggml's Vulkan kernels round their inputs to f16 in any case.
-  const double tolerance = precision == Precision::int8                      ? 0.15
-                           : precision == Precision::f32 && name != "vulkan" ? 2e-4
-                                                                             : 0.03;
-  static const Exercise expected({.device = "cpu", .precision = Precision::f32});
-  const Exercise found(options);
-  for (const auto& [what, values] : expected.results) {
-    double worst = 0;
-    for (std::size_t at = 0; at < values.size(); ++at) {
-      const double error = std::abs(values[at] - found.results.at(what).at(at));
-      if (!(error <= worst)) worst = std::isnan(error) ? HUGE_VAL : error;
-    }
-    EXPECT_LT(worst, tolerance) << what;
-  }
+  script.add(models::kWhisperEncoder, {{kWhole, 1200}});
+  encode_short_window(300, 9);
+  // A used context takes a shorter window.
+  encode_short_window(70, 20);
+  // Two prompts, and then a step with beams.
+  decode({{kWhole, 40, in_order(40)}, {kBrief, 3, in_order(3)}}, {0, 39, 42, 42});
+  decode({{kWhole, 1, in_order(41)}, {kBrief, 1, {0, 1, 2, 3}}, {kBrief, 1, {0, 1, 2, 5}}}, {0, 1, 2});
+  // Beams that outgrow the cache's first size, and a step after that.
+  decode({{kBrief, 1, {0, 1, 2, 5, kSlots - 1}}, {kBrief, 1, {0, 1, 2, 5, 6}}}, {0, 1});
+  decode({{kBrief, 1, {0, 1, 2, 5, kSlots - 1, 7}}}, {0});
+  script.add(models::kWhisperAligner, {{kBrief, 10, in_order(10)}}).indices[models::kSelectedRows] = in_order(10);
+  return script.scenario;
 }
 
+Scenario parakeet_scenario(const SeededParakeet& parakeet) {
+  Script script(models::build_parakeet(parakeet.checkpoint));
+  script.add(models::kParakeetEncoder, {{.rows = 203}, {.rows = 5}, {.rows = 530}});
+  if (!parakeet.checkpoint.config.transducer) {
+    script.add(models::kParakeetEncoder, {{.rows = models::kParakeetMaxFrames * models::kParakeetSubsampling}});
+    return script.scenario;
+  }
+  script.add(models::kParakeetPredictor, {{0, 1}, {1, 1}, {2, 1}});
+  script.add(models::kParakeetPredictor, {{2, 1}, {0, 1}});
+  script.add(models::kParakeetPredictor, {{0, 1}, {1, 1}});
+  script.add(models::kParakeetJoint, {{.rows = 37}});
+  script.add(models::kParakeetJoint, {{.rows = 1}, {.rows = 1}, {.rows = 1}});
+  return script.scenario;
+}
+
+class DeviceTest : public testing::OnDevice {
+ protected:
+  void expect_results(const Scenario& scenario, const std::vector<testing::Result>& expected) const {
+    const testing::WorstError worst = worst_error(play(scenario, *load(scenario.module)), expected);
+    EXPECT_LT(worst.error, tolerance()) << worst.where;
+  }
+};
+
+TEST_P(DeviceTest, RunsWhisper) {
+  static const SeededWhisper whisper;
+  static const Scenario scenario = whisper_scenario(whisper);
+  static const auto expected = interpret(scenario);
+  expect_results(scenario, expected);
+}
+
+TEST_P(DeviceTest, RunsParakeetTdt) {
+  static const SeededParakeet parakeet(SeededParakeet::Head::tdt);
+  static const Scenario scenario = parakeet_scenario(parakeet);
+  static const auto expected = interpret(scenario);
+  expect_results(scenario, expected);
+}
+
+TEST_P(DeviceTest, RunsParakeetCtc) {
+  static const SeededParakeet parakeet(SeededParakeet::Head::ctc);
+  static const Scenario scenario = parakeet_scenario(parakeet);
+  static const auto expected = interpret(scenario);
+  expect_results(scenario, expected);
+}
+
+INSTANTIATE_TEST_SUITE_P(OwnKernels, DeviceTest,
+                         ::testing::Combine(::testing::Values("cpu"), ::testing::Values(Precision::f32)),
+                         testing::device_case_name);
 INSTANTIATE_TEST_SUITE_P(EveryBackEnd, DeviceTest,
-                         ::testing::Combine(::testing::Values("openvino:cpu", "openvino:cpu static", "openvino:gpu",
-                                                              "openvino:npu", "vulkan", "ggml:cpu"),
+                         ::testing::Combine(testing::kOtherDevices,
                                             ::testing::Values(Precision::f32, Precision::f16, Precision::int8)),
-                         [](const ::testing::TestParamInfo<DeviceCase>& test) {
-                           std::string name =
-                               std::format("{}_{}", get<0>(test.param), precision_name(get<1>(test.param)));
-                           std::ranges::replace_if(name, [](char c) { return c == ':' || c == ' '; }, '_');
-                           return name;
-                         });
+                         testing::device_case_name);
 
 }  // namespace
 }  // namespace hearth::api
