@@ -59,7 +59,8 @@ async function transcribe(file, signal) {
       transcript.showResult(event, file.name);
       if (!event.text) return `${file.name} has no speech.`;
       const seconds = ((performance.now() - start) / 1000).toFixed(1);
-      return `${file.name}: ${clock(event.duration)} of ${capitalised(event.detected_language)} in ${seconds} s`;
+      const spoken = capitalised(event.detected_language) || "speech";
+      return `${file.name}: ${clock(event.duration)} of ${spoken} in ${seconds} s`;
     }
     transcript.showDraft((text += event.delta));
     report(doing, event.end / transcript.audioLength());
@@ -114,10 +115,18 @@ for (const type of ["dragover", "dragleave", "drop"]) {
 }
 addEventListener("focus", () => refresh().catch(showError));
 
+/** Offers only what the chosen model can do. */
 async function listLanguages() {
-  const { data } = await get("v1/audio/languages");
+  const model = byId("model").value;
+  const { data, translates } = await get(`v1/audio/languages?${new URLSearchParams({ model })}`);
+  if (model !== byId("model").value) return;
   data.sort((a, b) => a.name.localeCompare(b.name));
-  byId("language").append(...data.map(({ code, name }) => new Option(capitalised(name), code)));
+  const [detect, chosen] = [byId("language").options[0], byId("language").value];
+  const options = data.map(({ code, name }) => new Option(capitalised(name), code, false, code === chosen));
+  byId("language").replaceChildren(detect, ...options);
+  byId("translate").disabled = !translates;
+  byId("translate").checked &&= translates;
 }
 
-Promise.all([startModels(), listLanguages()]).catch(showError);
+byId("model").onchange = () => listLanguages().catch(showError);
+startModels().then(listLanguages).catch(showError);

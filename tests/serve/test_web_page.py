@@ -95,6 +95,20 @@ def test_a_file_gives_words_to_hear_and_subtitles(page, server, kitchen):
     assert all(address.removeprefix("blob:").startswith(server.url) for address in loaded)
 
 
+def test_only_what_the_model_can_do_is_offered(page, server, parakeet):
+    def count_languages():
+        return len(page.browser.find_elements("css selector", "#language option"))
+
+    page.open(server)
+    wait_for(lambda: count_languages() == 100)
+    page["#translate"].click()
+    page['#language [value="de"]'].click()
+    page['#model [value="parakeet"]'].click()
+    wait_for(lambda: count_languages() == 26)
+    assert page["#language"].get_property("value") == "de"
+    assert not page["#translate"].is_enabled() and not page["#translate"].is_selected()
+
+
 def test_a_bad_file_shows_its_name_as_text(page, server, tmp_path):
     (tmp_path / "<b>notes.wav").write_text("Not audio.")
     page.open(server)

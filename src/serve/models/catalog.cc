@@ -16,8 +16,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kSuggested = {"tiny",           "base",         "small",        "medium",       "large-v3",
-                                   "large-v3-turbo", "smollm2-135m", "smollm2-360m", "smollm2-1.7b", "smolvlm-256m"};
+constexpr std::array kSuggested = {"tiny",         "base",           "small",       "medium",
+                                   "large-v3",     "large-v3-turbo", "parakeet",    "smollm2-135m",
+                                   "smollm2-360m", "smollm2-1.7b",   "smolvlm-256m"};
 
 Model named_on_hub(std::string_view name) { return Model::on_hub(hub::require_model_id(name)); }
 

@@ -200,6 +200,13 @@ bool ModelPool::unload(const Model& model) {
   return true;
 }
 
+speech::RecognizerTraits ModelPool::speech_traits(const Model& model) const {
+  for (const Status& status : loaded()) {
+    if (status.model.checkpoint() == model.checkpoint() && status.traits.speech) return *status.traits.speech;
+  }
+  return api::expected_traits(model.type(), model.name);
+}
+
 std::vector<ModelPool::Status> ModelPool::loaded() const {
   const Lock lock(mutex_);
   std::vector<Status> statuses;

@@ -43,6 +43,8 @@ class ModelPool {
 
   /// The most recently used first. It never waits for a load.
   std::vector<Status> loaded() const;
+  /// Those of the loaded model, or else the likely ones. It never waits for a load.
+  speech::RecognizerTraits speech_traits(const Model& model) const;
   std::uint64_t budget() const { return budget_; }
   const relay::Manager& backends() const { return backends_; }
 

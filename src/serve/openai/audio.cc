@@ -106,10 +106,21 @@ HttpResponse transcribe(Core& core, HttpRequest& request, bool translate) {
                      [job, wanted](const EventSender& send) { stream_events(*job, wanted, send); });
 }
 
-HttpResponse list_languages(HttpRequest&) {
-  Json list = Json::array();
-  for (const auto& [code, name] : speech::languages()) list.push_back({{"code", code}, {"name", name}});
-  return json_reply({{"object", "list"}, {"data", list}});
+/// All languages that any model knows, or those of the one that the request names.
+HttpResponse list_languages(const Core& core, const HttpRequest& request) {
+  std::optional<speech::RecognizerTraits> traits;
+  if (const std::string name = request.parameter("model"); !name.empty()) {
+    const Model model = core.catalog.find(name);
+    if (!model.may_be(hub::ModelKind::speech)) refuse_kind(model, hub::ModelKind::speech);
+    traits = core.models.speech_traits(model);
+  }
+  Json body = {{"object", "list"}, {"data", Json::array()}};
+  for (const auto& [code, name] : speech::languages()) {
+    if (!traits || std::ranges::count(traits->languages, code) > 0)
+      body["data"].push_back({{"code", code}, {"name", name}});
+  }
+  if (traits) body["translates"] = traits->translates;
+  return json_reply(body);
 }
 
 }  // namespace
@@ -120,7 +131,8 @@ void add_openai_audio_routes(Router& router, Core& core) {
   };
   router.add_versioned({"POST", "/audio/transcriptions", route(false)});
   router.add_versioned({"POST", "/audio/translations", route(true)});
-  router.add_versioned({"GET", "/audio/languages", list_languages});
+  router.add_versioned(
+      {"GET", "/audio/languages", [&core](HttpRequest& request) { return list_languages(core, request); }});
 }
 
 }  // namespace hearth::serve
