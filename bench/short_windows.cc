@@ -97,16 +97,16 @@ class Experiment {
   void encode(const Clip& clip, const ShortWindow& window) {
     std::vector<float> features = clip.features;
     features.resize(static_cast<std::size_t>(window.frames()) * whisper_.config.mel_bands);
-    const graph::Sequence sequence = window.sequence(*context_);
-    encoder_->run({{&sequence, 1}, features});
+    const graph::Sequence sequence{context_.get(), window.frames()};
+    encoder_->run({{&sequence, 1}, window.inputs(features)});
   }
 
   std::vector<float> next_probabilities(const Clip& clip, std::size_t at) {
     const graph::Sequence sequence{context_.get(), 1, std::span(slots_).first(at + 1)};
     const auto logits = decoder_
-                            ->run({.sequences = {&sequence, 1},
-                                   .tokens = {&clip.tokens[at], 1},
-                                   .selected_rows = std::span(slots_).first(1)})[0]
+                            ->run({{&sequence, 1},
+                                   {{models::kTokens, std::span(clip.tokens).subspan(at, 1)},
+                                    {models::kSelectedRows, std::span(slots_).first(1)}}})[0]
                             .row(0);
     const float log_total = Distribution(logits).log_total();
     for (float& logit : logits) logit = std::exp(logit - log_total);
@@ -144,7 +144,8 @@ void compare_schemes(std::span<const std::string> arguments) {
     }
     experiment.report("the same, first layer not replaced", [&](int frames) {
       ShortWindow window = survey.shorten(frames);
-      window.substitutes.clear();
+      window.replaced_rows.clear();
+      window.replacements.clear();
       return window;
     });
   }

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "api/load_language_model.h"
+#include "backends/cpu/pad_to_tiles.h"
 #include "base/mapping.h"
 #include "hub/resolve.h"
 #include "text/chat.h"
@@ -28,7 +29,7 @@ class TimedRunner final : public graph::Runner {
     graph::Batch timed = batch;
     timed.checkpoint = [this, node = -1, start = Clock::now()]() mutable {
       const std::chrono::duration<double> taken = Clock::now() - std::exchange(start, Clock::now());
-      if (node >= 0 && graph_[node].is<graph::PagedAttention>()) seconds_ += taken.count();
+      if (node >= 0 && graph_[node].is<graph::Attention>()) seconds_ += taken.count();
       ++node;
     };
     return inner_->run(timed);
@@ -68,13 +69,14 @@ void run(const std::vector<std::string>& arguments) {
   const ModelOptions options{
       .threads = std::stoi(arguments.at(1)), .context_length = length + following + 1, .cache_tokens = 1};
   const text::Model model = api::load_language_model(checkpoint, options);
-  const graph::Module module = api::language_module(checkpoint, options);
+  // The runner's checkpoints come between the nodes of the padded graph.
+  const graph::Graph graph = cpu::pad_to_tiles(api::language_module(checkpoint, options).graphs[0]);
   std::vector<int> tokens = text::prompt_tokens(model.conventions, Mapping::of_file(arguments.at(2)).text());
   if (std::ssize(tokens) < length + following) throw std::runtime_error("the text is too short");
   tokens.resize(length + following);
 
   for (const std::string& setting : std::span(arguments).subspan(4)) {
-    auto program = std::make_unique<TimedProgram>(*model.program, module.graphs[0]);
+    auto program = std::make_unique<TimedProgram>(*model.program, graph);
     const double& attention_seconds = program->attention_seconds;
     text::Engine engine(
         {model.conventions, model.vocabulary_size, model.context_length, model.cache_pages, std::move(program)});

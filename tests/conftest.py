@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,19 @@ def smollm2(hearth):
 @pytest.fixture(scope="session")
 def smolvlm(hearth):
     return pulled(hearth, "smolvlm-256m")
+
+
+@pytest.fixture(scope="session")
+def parakeet(hearth):
+    return pulled(hearth, "parakeet")
+
+
+@pytest.fixture(scope="session")
+def seeded_parakeet(tmp_path_factory):
+    """Gives the folder of one of support.seeded_parakeet's variants."""
+    from support.seeded_parakeet import save_folder, seeded_model
+
+    return cache(lambda variant: save_folder(seeded_model(variant), tmp_path_factory.mktemp(variant)))
 
 
 @pytest.fixture(scope="session")

@@ -18,39 +18,42 @@ int context_length(const formats::LanguageConfig& config, const ModelOptions& op
   return options.context_length > 0 ? options.context_length : std::min(config.context_length, kDefaultMaxContext);
 }
 
-double bytes_per_token(const graph::ContextShape& shape) {
-  return 2.0 * shape.layers * shape.heads * shape.head_size * (shape.float_pages ? 4.125 : 1.125);
-}
+/// The CPU pads a head to a multiple of 64 channels.
+int padded_head_size(int head_size) { return round_up(head_size, 64); }
 
 double tower_weights(const formats::VisionConfig& tower) {
-  const int padded_width = tower.heads * round_up(tower.width / tower.heads, graph::kHeadSize);
+  const int padded_width = tower.heads * padded_head_size(tower.width / tower.heads);
   return (4.0 * padded_width + 2.0 * tower.feed_forward_width) * tower.width * tower.layers;
 }
 
-graph::ContextShape cache_shape(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options) {
+struct KvCachePlan {
+  bool is_f32 = false;
+  double bytes_per_token = 0;
+  int pages = 0;
+};
+
+KvCachePlan plan_kv_cache(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options) {
   const formats::LanguageConfig& config = checkpoint.config;
   // A bias can be a hundred times what tells one key from another, which 8 bits would then lose.
   const bool needs_floats =
       options.precision == Precision::f32 || checkpoint.tensors.contains("layers.0.self_attn.k_proj.bias");
-  graph::ContextShape shape{
-      .layers = static_cast<int>(config.masks.size()),
-      .heads = config.key_heads,
-      .head_size = models::padded_head_size(config),
-      .float_pages = options.cache_precision ? options.cache_precision == Precision::f32 : needs_floats};
+  KvCachePlan plan{.is_f32 = options.cache_precision ? options.cache_precision == Precision::f32 : needs_floats};
+  plan.bytes_per_token = 2.0 * std::ssize(config.masks) * config.key_heads * padded_head_size(config.head_size) *
+                         (plan.is_f32 ? 4.125 : 1.125);
   const int tokens =
-      options.cache_tokens > 0 ? options.cache_tokens : static_cast<int>(kDefaultCacheBytes / bytes_per_token(shape));
-  shape.pages = ceil_div(std::max(tokens, context_length(config, options)), graph::kPageSize);
-  return shape;
+      options.cache_tokens > 0 ? options.cache_tokens : static_cast<int>(kDefaultCacheBytes / plan.bytes_per_token);
+  plan.pages = ceil_div(std::max(tokens, context_length(config, options)), graph::kPageSize);
+  return plan;
 }
 
 }  // namespace
 
 graph::Module language_module(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options) {
-  const graph::Graph plain = models::build_decoder(checkpoint);
-  graph::Module module{
-      .context = cache_shape(checkpoint, options), .sources = checkpoint.sources, .has_outliers = true};
+  const KvCachePlan cache = plan_kv_cache(checkpoint, options);
+  graph::Module module{.sources = checkpoint.sources, .has_outliers = true};
   try {
-    module.graphs.push_back(graph::sdpa_to_paged_attention(plain));
+    module.graphs.push_back(
+        graph::sdpa_to_paged_attention(models::build_decoder(checkpoint), cache.pages, cache.is_f32));
   } catch (const Error& error) {
     fail("{}: {}", checkpoint.path.string(), error.what());
   }
@@ -64,12 +67,11 @@ text::Model load_language_model(const formats::LanguageCheckpoint& checkpoint, c
                                    checkpoint.config.context_length, options.context_length));
   }
   graph::Module module = language_module(checkpoint, options);
-  const int pages = module.context.pages;
   const Device device = choose_language_device(options);
   text::Model model{checkpoint.conventions,
                     checkpoint.config.vocabulary_size,
                     context_length(checkpoint.config, options),
-                    pages,
+                    plan_kv_cache(checkpoint, options).pages,
                     device.load(std::move(module), options),
                     checkpoint.vision,
                     &device.arbiter()};
@@ -86,17 +88,17 @@ text::Model load_language_model(const std::string& name, const ModelOptions& opt
 
 std::uint64_t expected_memory(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options) {
   const formats::LanguageConfig& config = checkpoint.config;
-  const graph::ContextShape cache = cache_shape(checkpoint, options);
+  const KvCachePlan cache = plan_kv_cache(checkpoint, options);
   const double width = config.width;
-  const double layers =
-      (checkpoint.vision ? tower_weights(*checkpoint.vision) : 0) +
-      cache.layers * width *
-          (2.0 * cache.head_size * (config.heads + config.key_heads) + 3.0 * config.feed_forward_width);
+  const double layers = (checkpoint.vision ? tower_weights(*checkpoint.vision) : 0) +
+                        std::ssize(config.masks) * width *
+                            (2.0 * padded_head_size(config.head_size) * (config.heads + config.key_heads) +
+                             3.0 * config.feed_forward_width);
   const double tables = width * config.vocabulary_size * (checkpoint.tensors.contains("lm_head.weight") ? 2.5 : 1.5);
   const double weights = options.precision == Precision::f32
                              ? 4 * (layers + tables)
                              : (layers * (options.precision == Precision::int4 ? 36 : 68) + tables * 68) / 64;
-  return static_cast<std::uint64_t>(weights + bytes_per_token(cache) * cache.pages * graph::kPageSize);
+  return static_cast<std::uint64_t>(weights + cache.bytes_per_token * cache.pages * graph::kPageSize);
 }
 
 }  // namespace hearth::api

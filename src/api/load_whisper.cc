@@ -26,7 +26,7 @@ Mapping load_padding_survey(const formats::WhisperCheckpoint& checkpoint, const 
                        .size = speech::PaddingSurvey::bytes_for(checkpoint.config.width)};
   const auto derive = [&](std::span<std::byte> bytes) {
     if (on_cpu != nullptr) return speech::survey_padding(*on_cpu, checkpoint.config.mel_bands, bytes);
-    graph::Module alone{.graphs = std::vector<graph::Graph>(models::kWhisperSurvey), .context = module.context};
+    graph::Module alone{.graphs = std::vector<graph::Graph>(models::kWhisperSurvey)};
     alone.graphs.push_back(module.graphs[models::kWhisperSurvey]);
     speech::survey_padding(*cpu_device().load(std::move(alone), options), checkpoint.config.mel_bands, bytes);
   };

@@ -1,6 +1,7 @@
 #include "api/speech_engine.h"
 
 #include "api/devices.h"
+#include "api/load_parakeet.h"
 #include "api/load_whisper.h"
 #include "backends/cpu/cpu_backend.h"
 #include "base/fail.h"
@@ -21,6 +22,8 @@ SpeechLoader speech_loader(const formats::ModelType* type) {
   switch (type != nullptr ? type->loader : formats::Loader::whisper) {
     case formats::Loader::whisper:
       return {open_whisper_recognizer, expected_whisper_traits};
+    case formats::Loader::parakeet:
+      return {open_parakeet_recognizer, expected_parakeet_traits};
     case formats::Loader::language_model:
       break;
   }

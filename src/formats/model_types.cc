@@ -11,6 +11,12 @@ constexpr ModelFile kWhisperFiles[] = {
     {.name = "vocab.json", .required = true, .alternative = "tokenizer.json"},
 };
 
+constexpr ModelFile kParakeetFiles[] = {
+    {.name = "tokenizer.json", .required = true},
+    {"preprocessor_config.json"},
+    {"processor_config.json"},
+};
+
 constexpr ModelFile kLanguageFiles[] = {
     {"generation_config.json"}, {.name = "tokenizer.json", .required = true},
     {"tokenizer_config.json"},  {"chat_template.jinja"},
@@ -20,6 +26,8 @@ constexpr ModelFile kLanguageFiles[] = {
 
 constexpr ModelType kModelTypes[] = {
     {"whisper", ModelKind::speech, Loader::whisper, kWhisperFiles},
+    {"parakeet_tdt", ModelKind::speech, Loader::parakeet, kParakeetFiles},
+    {"parakeet_ctc", ModelKind::speech, Loader::parakeet, kParakeetFiles},
     {"llama", ModelKind::language, Loader::language_model, kLanguageFiles, "llama"},
     {"qwen2", ModelKind::language, Loader::language_model, kLanguageFiles, "qwen2"},
     {"qwen3", ModelKind::language, Loader::language_model, kLanguageFiles, "qwen3"},

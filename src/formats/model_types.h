@@ -10,7 +10,7 @@ namespace hearth::formats {
 enum class ModelKind { speech, language };
 
 /// The code in api/ that loads a model.
-enum class Loader { whisper, language_model };
+enum class Loader { whisper, parakeet, language_model };
 
 /// One of the files that a model has besides its config.json and its weights.
 struct ModelFile {

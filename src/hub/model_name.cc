@@ -40,6 +40,7 @@ constexpr auto kShortNames = std::to_array<ShortName>({
     {"distil-large-v2", "distil-whisper/distil-large-v2", "whisper"},
     {"distil-large-v3", "distil-whisper/distil-large-v3", "whisper"},
     {"distil-large-v3.5", "distil-whisper/distil-large-v3.5", "whisper"},
+    {"parakeet", "nvidia/parakeet-tdt-0.6b-v3", "parakeet_tdt"},
     {"smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct", "llama"},
     {"smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct", "llama"},
     {"smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct", "llama"},

@@ -9,9 +9,9 @@
 
 namespace hearth::media {
 
-constexpr int kLowestPcmRate = 1000;
-constexpr int kHighestPcmRate = 768000;
-constexpr int kMostPcmChannels = 64;
+constexpr int kMinPcmRate = 1000;
+constexpr int kMaxPcmRate = 768000;
+constexpr int kMaxPcmChannels = 64;
 
 struct PcmFormat {
   enum class Coding { linear, mu_law, a_law };

@@ -1,13 +1,14 @@
 #include "speech/chunk_recognizer.h"
 
-#include "base/fail.h"
 #include "speech/frames.h"
+#include "speech/quiet_cuts.h"
 #include "speech/speech_stream.h"
 
 namespace hearth::speech {
 
-Transcript ChunkRecognizer::transcribe_without_vad(media::AudioSource&, const TranscribeOptions&, WorkClass) {
-  fail<OptionError>("{} always cuts audio at pauses: it has no sequential or full windows", traits().family);
+Transcript ChunkRecognizer::transcribe_without_vad(media::AudioSource& audio, const TranscribeOptions& options,
+                                                   WorkClass work_class) {
+  return transcribe_in_quiet_cuts(*this, audio, options, work_class);
 }
 
 Transcript ChunkRecognizer::transcribe_excerpt(media::AudioSource& audio, const TranscribeOptions& options,

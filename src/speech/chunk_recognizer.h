@@ -15,7 +15,7 @@ namespace hearth::speech {
 
 /// At most kMaxChunkFrames of audio that holds speech. The spans last only for the call that takes the request.
 struct ChunkRequest {
-  /// Whole frames.
+  /// At least one frame.
   std::span<const float> samples;
   /// Where the chunk starts, in frames: from the options' offset, and from the start of the recording.
   std::int64_t first_frame = 0;
@@ -25,7 +25,7 @@ struct ChunkRequest {
   /// One of the recognizer's codes, or empty if the language is not known.
   std::string_view language;
   /// Tokens from settle(). Their text has been shown, so the result must start with them.
-  std::span<const int> settled;
+  std::span<const TimedToken> settled;
   WorkClass work_class = WorkClass::interactive;
 };
 
@@ -59,7 +59,7 @@ std::unique_ptr<PendingChunk> pending_chunk(Pending<Result> pending, Convert con
 
 /// The start of a chunk's transcript, which no later audio will change.
 struct SettledText {
-  std::vector<int> tokens;
+  std::vector<TimedToken> tokens;
   std::string text;
 };
 
@@ -85,10 +85,12 @@ class ChunkRecognizer : public Recognizer {
   /// place to extract features.
   virtual std::unique_ptr<PendingChunk> start(const ChunkRequest& request, const TranscribeOptions& options) = 0;
   /// The whole words that the tokens of two consecutive drafts both start with.
-  virtual SettledText settle(std::span<const int> /*earlier*/, std::span<const int> /*later*/) const { return {}; }
+  virtual SettledText settle(std::span<const TimedToken> /*earlier*/, std::span<const TimedToken> /*later*/) const {
+    return {};
+  }
 
  private:
-  /// Serves Windowing::sequential and Windowing::full. By default they are an OptionError.
+  /// Serves Windowing::sequential and Windowing::full. By default both hear all of the audio, cut at quiet moments.
   virtual Transcript transcribe_without_vad(media::AudioSource& audio, const TranscribeOptions& options,
                                             WorkClass work_class);
 

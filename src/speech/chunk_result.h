@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "hearth/transcript.h"
+#include "speech/timed_token.h"
 
 namespace hearth::speech {
 
@@ -25,7 +26,7 @@ struct ChunkResult {
   bool claims_done = false;
 
   /// For ChunkRecognizer::settle(): everything that was decoded, even past the last segment.
-  std::vector<int> tokens;
+  std::vector<TimedToken> tokens;
 };
 
 }  // namespace hearth::speech

@@ -18,9 +18,9 @@ bool knows_only_english(const RecognizerTraits& traits) {
   return traits.languages.size() == 1 && traits.languages[0] == "en";
 }
 
-void check_ranges(const TranscribeOptions& options, int max_beams) {
-  check_range("the beam size", options.beam_size, 1, max_beams);
-  check_range("best of", options.best_of, 1, max_beams);
+void check_ranges(const TranscribeOptions& options) {
+  check_range("the beam size", options.beam_size, 1, kMaxBeams);
+  check_range("best of", options.best_of, 1, kMaxBeams);
   check_range("the temperature", options.temperature, 0, 1);
   // Smaller steps would decode a doubtful window without end.
   if (options.temperature_increment != 0)
@@ -38,7 +38,11 @@ void check_ranges(const TranscribeOptions& options, int max_beams) {
 }  // namespace
 
 void check_options(const TranscribeOptions& options, const RecognizerTraits& traits) {
-  check_ranges(options, traits.max_beams);
+  check_ranges(options);
+  if (!traits.samples && (options.temperature > 0 || options.best_of > 1))
+    fail<OptionError>("this model does not sample: the temperature must be 0, and best of 1");
+  if (!traits.searches_beams && options.beam_size > 1)
+    fail<OptionError>("this model has no beam search: the beam size must be 1");
   if (options.word_timestamps && !traits.times_words)
     fail<OptionError>("word times were asked for, but the model was loaded with word_timestamps off");
   if (options.translate && !traits.translates)

@@ -98,7 +98,7 @@ std::vector<float> SpeechStream::detect_speech(std::span<const float> samples) {
   return probabilities;
 }
 
-SpeechStream::Work SpeechStream::start(Chunk chunk, std::vector<float> samples, std::span<const int> settled,
+SpeechStream::Work SpeechStream::start(Chunk chunk, std::vector<float> samples, std::span<const TimedToken> settled,
                                        const TranscribeOptions& options) {
   // A language that was only guessed from one chunk's text must not be forced on the next.
   const std::string_view language = recognizer_.traits().detects_language ? builder_.language() : chosen_language_;
@@ -172,7 +172,7 @@ void SpeechStream::look_ahead() {
 }
 
 void SpeechStream::take_draft() {
-  std::vector<int> tokens = draft_->result->get(builder_.end(), {}).tokens;
+  std::vector<TimedToken> tokens = draft_->result->get(builder_.end(), {}).tokens;
   draft_.reset();
   if (SettledText agreed = recognizer_.settle(last_draft_, tokens); agreed.tokens.size() > settled_.size()) {
     settled_ = std::move(agreed.tokens);

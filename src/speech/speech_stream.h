@@ -39,7 +39,8 @@ class SpeechStream final : public AudioStream {
   std::vector<float> samples_of(FrameRange range) const;
   bool awaits_language() const;
   std::vector<float> detect_speech(std::span<const float> samples);
-  Work start(Chunk chunk, std::vector<float> samples, std::span<const int> settled, const TranscribeOptions& options);
+  Work start(Chunk chunk, std::vector<float> samples, std::span<const TimedToken> settled,
+             const TranscribeOptions& options);
   void close(Chunk chunk);
   void collect_oldest();
   void look_ahead();
@@ -66,8 +67,8 @@ class SpeechStream final : public AudioStream {
   std::optional<Work> guess_;
   std::optional<Work> draft_;
   std::int64_t last_draft_end_ = 0;
-  std::vector<int> last_draft_;
-  std::vector<int> settled_;
+  std::vector<TimedToken> last_draft_;
+  std::vector<TimedToken> settled_;
   /// Bytes of settled text that on_text has had, and that no finished segment covers yet.
   std::size_t reported_ = 0;
 };

@@ -24,8 +24,10 @@ struct RecognizerTraits {
   bool detects_language = false;
   bool translates = false;
   bool takes_prompt = false;
+  /// Whether it can sample at a temperature above 0.
+  bool samples = false;
   bool times_words = false;
-  int max_beams = 1;
+  bool searches_beams = false;
 };
 
 }  // namespace hearth::speech

@@ -15,7 +15,7 @@ constexpr float kLevelDecay = 0.99F;
 }  // namespace
 
 VoiceDetector::VoiceDetector(const graph::Program& vad, bool adjust_gain)
-    : runner_(vad.create_runner(0)), adjust_gain_(adjust_gain) {}
+    : runner_(vad.create_runner(0)), context_(vad.create_context()), adjust_gain_(adjust_gain) {}
 
 std::vector<float> VoiceDetector::push(std::span<const float> samples) {
   std::vector<float> probabilities;
@@ -43,13 +43,13 @@ void VoiceDetector::frame_step() {
     const auto samples = std::span(step_).subspan(frame * models::kVadFrameSamples / 2, models::kVadFrameSamples);
     next = std::ranges::transform(samples, next, [gain](float sample) { return sample * gain; }).out;
   }
-  steps_.push_back({nullptr, models::kVadFrames});
+  steps_.push_back({context_.get(), models::kVadFrames});
   std::copy(end - kOverlap, end, step_.begin());
   filled_ = 0;
 }
 
 void VoiceDetector::judge_steps(std::vector<float>& probabilities) {
-  const graph::Output logits = runner_->run({.sequences = steps_, .features = frames_, .recurrent_state = state_})[0];
+  const graph::Output logits = runner_->run({steps_, {{models::kFeatures, frames_}}})[0];
   for (int step = 0; step < std::ssize(steps_); ++step)
     probabilities.push_back(1 / (1 + std::exp(-logits.row(step)[0])));
   steps_.clear();

@@ -31,6 +31,7 @@ class VoiceDetector {
   void judge_steps(std::vector<float>& probabilities);
 
   std::unique_ptr<graph::Runner> runner_;
+  std::unique_ptr<graph::Context> context_;
   bool adjust_gain_;
   float level_ = 0;
   /// The end of the last step, this step, and room to mirror its end.
@@ -38,7 +39,6 @@ class VoiceDetector {
   int filled_ = 0;
   std::vector<float> frames_;
   std::vector<graph::Sequence> steps_;
-  std::array<float, models::kVadStateSize> state_{};
 };
 
 }  // namespace hearth::speech

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hearth/error.h"
+#include "models/decoder.h"
 #include "text/job.h"
 #include "text/request_check.h"
 
@@ -81,13 +82,12 @@ void Engine::add_chunk(const Chunk& chunk) {
   const int row_of_start = static_cast<int>(tokens_.size()) - job.computed;
   for (int position = job.first_needed(); position < end; ++position) selected_.push_back(row_of_start + position);
   tokens_.insert(tokens_.end(), job.tokens.begin() + job.computed, job.tokens.begin() + end);
-  embeddings_.resize(tokens_.size());
   token_types_.resize(tokens_.size());
   for (const ImageSpan& image : job.images) {
     if (image.first < job.computed || image.end > end) continue;
-    const std::size_t width = image.embeddings->size() / (image.end - image.first);
+    image_embeddings_.insert(image_embeddings_.end(), image.embeddings->begin(), image.embeddings->end());
     for (int position = image.first; position < image.end; ++position) {
-      embeddings_[row_of_start + position] = image.embeddings->data() + (position - image.first) * width;
+      image_rows_.push_back(row_of_start + position);
       token_types_[row_of_start + position] = 1;
     }
   }
@@ -102,7 +102,8 @@ void Engine::add_chunk(const Chunk& chunk) {
 void Engine::step(std::span<const Chunk> chunks, const std::function<void()>& checkpoint) {
   sequences_.clear();
   tokens_.clear();
-  embeddings_.clear();
+  image_rows_.clear();
+  image_embeddings_.clear();
   token_types_.clear();
   selected_.clear();
   bool exact = false;
@@ -111,13 +112,12 @@ void Engine::step(std::span<const Chunk> chunks, const std::function<void()>& ch
     add_chunk(chunk);
     exact |= selected_.size() > selected_before && job_of(chunk).needs_all_logits();
   }
-  token_type_ids_.shape[0] = std::ssize(token_types_);
-  token_type_ids_.bytes = std::as_bytes(std::span(token_types_));
   const graph::Output logits = runner_->run({.sequences = sequences_,
-                                             .tokens = tokens_,
-                                             .embeddings = embeddings_,
-                                             .token_type_ids = &token_type_ids_,
-                                             .selected_rows = selected_,
+                                             .inputs = {{models::kTokens, tokens_},
+                                                        {models::kTokenTypes, token_types_},
+                                                        {models::kReplacedRows, image_rows_},
+                                                        {models::kReplacements, image_embeddings_},
+                                                        {models::kSelectedRows, selected_}},
                                              .checkpoint = checkpoint,
                                              .exact_logits = exact})[0];
 

@@ -74,9 +74,9 @@ class Engine {
   std::unique_ptr<graph::Runner> runner_;
   std::vector<graph::Sequence> sequences_;
   std::vector<int> tokens_;
-  std::vector<const float*> embeddings_;
-  std::vector<std::uint8_t> token_types_;
-  Tensor token_type_ids_{ElementType::u8, {0}};
+  std::vector<int> token_types_;
+  std::vector<int> image_rows_;
+  std::vector<float> image_embeddings_;
   std::vector<int> selected_;
   std::jthread thread_;
 };

@@ -5,6 +5,7 @@
 
 #include "hearth/error.h"
 #include "media/image/image_file.h"
+#include "models/input_names.h"
 
 namespace hearth::text {
 
@@ -44,8 +45,7 @@ Embeddings ImageEncoder::run_tower(const media::Pixels& pixels, const std::funct
     turn.emplace(arbiter_, WorkClass::interactive);
     last_poll = Arbiter::Clock::now();
   };
-  const graph::Output rows =
-      runner_->run({.sequences = {&patches, 1}, .features = features, .checkpoint = checkpoint})[0];
+  const graph::Output rows = runner_->run({{&patches, 1}, {{models::kFeatures, features}}, checkpoint})[0];
   auto embeddings = std::make_shared<std::vector<float>>();
   embeddings->reserve(config_.tokens_per_view() * rows.width);
   for (int row = 0; row < config_.tokens_per_view(); ++row)

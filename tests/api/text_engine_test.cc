@@ -23,7 +23,7 @@ const std::string kSliding = "sliding_attention";
 Model load(const SeededDecoder& decoder, int cache_tokens = 4096) {
   graph::Module module = api::language_module(
       decoder.checkpoint, {.precision = Precision::f32, .context_length = 512, .cache_tokens = cache_tokens});
-  const int pages = module.context.pages;
+  const int pages = graph::states_of(module).front().capacity;
   return {decoder.checkpoint.conventions, 258, 512, pages,
           cpu::load(std::move(module), {.precision = Precision::f32, .threads = 2})};
 }
@@ -61,20 +61,23 @@ double error_against_unpaged(const SeededDecoder& decoder, const Request& reques
       cpu::load({{models::build_decoder(decoder.checkpoint)}}, {.precision = Precision::f32, .threads = 2});
   const auto runner = program->create_runner(0);
   const graph::Sequence whole{.rows = static_cast<int>(tokens.size())};
-  std::vector<const float*> embeddings(tokens.size());
+  std::vector<int> image_rows;
+  std::vector<float> embeddings;
   std::vector<std::int64_t> types(tokens.size());
   for (const ImageSpan& image : request.images) {
+    embeddings.insert(embeddings.end(), image.embeddings->begin(), image.embeddings->end());
     for (int at = image.first; at < image.end; ++at) {
-      embeddings[at] = &image.embeddings->at((at - image.first) * kWidth);
+      image_rows.push_back(at);
       types[at] = 1;
     }
   }
   const Tensor ids{ElementType::i64, {1, whole.rows}, std::as_bytes(std::span(types))};
-  const graph::Output logits = runner->run({.sequences = {&whole, 1},
-                                            .tokens = tokens,
-                                            .embeddings = embeddings,
-                                            .token_type_ids = &ids,
-                                            .selected_rows = rows})[0];
+  const graph::Output logits = runner->run({{&whole, 1},
+                                            {{models::kTokens, tokens},
+                                             {models::kReplacedRows, image_rows},
+                                             {models::kReplacements, embeddings},
+                                             {models::kTokenTypes, &ids},
+                                             {models::kSelectedRows, rows}}})[0];
   double worst = 0;
   for (int row = 0; row < std::ssize(rows); ++row) {
     const double expected =

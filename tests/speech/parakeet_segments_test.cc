@@ -109,7 +109,7 @@ TEST_F(ParakeetSegments, KeepEveryTokenAndEveryTimeInOrder) {
       frame += random() % 40 == 0 ? 16 : 0;
       say(vocabulary[random() % vocabulary.size()], static_cast<int>(random() % 4));
     }
-    options.duration = tokens.back().frame * kParakeetFrameSeconds + 0.013;
+    options.duration = tokens.back().frame * 0.08 + 0.013;
     std::vector<double> times = {options.start};
     std::size_t token_count = 0;
     for (const Segment& segment : segments()) {

@@ -40,7 +40,7 @@ void write_logits(const Arguments& arguments) {
   const auto context = whisper.program->create_context();
   const graph::Sequence window{context.get(), speech::kWindowFrames};
   whisper.program->create_runner(models::kWhisperEncoder)
-      ->run({.sequences = {&window, 1}, .features = first_window(arguments.at(3), whisper.config.mel_bands)});
+      ->run({{&window, 1}, {{models::kFeatures, first_window(arguments.at(3), whisper.config.mel_bands)}}});
 
   std::ofstream file(arguments.at(4), std::ios::binary);
   std::vector<int> tokens;
@@ -51,9 +51,9 @@ void write_logits(const Arguments& arguments) {
   const int count = static_cast<int>(tokens.size());
   for (int first = 0, rows = std::max(1, count / 2); first < count; first += std::exchange(rows, 1)) {
     const graph::Sequence sequence{context.get(), rows, std::span(indices).first(first + rows)};
-    const graph::Output logits = decoder->run({.sequences = {&sequence, 1},
-                                               .tokens = std::span(tokens).subspan(first, rows),
-                                               .selected_rows = std::span(indices).first(rows)})[0];
+    const graph::Output logits = decoder->run({{&sequence, 1},
+                                               {{models::kTokens, std::span(tokens).subspan(first, rows)},
+                                                {models::kSelectedRows, std::span(indices).first(rows)}}})[0];
     for (int row = 0; row < rows; ++row) write(file, logits.row(row));
   }
 }

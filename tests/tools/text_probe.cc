@@ -16,6 +16,7 @@
 #include "base/precision_name.h"
 #include "formats/jinja/template.h"
 #include "media/image/image_file.h"
+#include "models/decoder.h"
 #include "text/chat.h"
 
 namespace hearth {
@@ -47,12 +48,6 @@ void write_logits(const text::Model& model, const text::Sequence& prompt, const 
   const int count = prompt.remaining();
   std::vector<int> indices(count);
   std::iota(indices.begin(), indices.end(), 0);
-  std::vector<const float*> embeddings(count);
-  std::vector<std::int32_t> types(count);
-  for (const auto& [first, end, digest, rows] : prompt.images) {
-    for (int at = first; at < end; ++at) embeddings[at] = &rows->at((at - first) * rows->size() / (end - first));
-    std::fill(types.begin() + first, types.begin() + end, causal ? 0 : 1);
-  }
   for (int first = 0, rows = 0; first < count; first += rows) {
     rows = first < count * 3 / 4 ? std::clamp(count * 2 / 5, 1, count - first) : 1;
     if (const text::ImageSpan* image = prompt.image_across(first + rows)) rows = image->end - first;
@@ -60,13 +55,25 @@ void write_logits(const text::Model& model, const text::Sequence& prompt, const 
                                    .rows = rows,
                                    .past = first,
                                    .pages = std::span(indices).first(count / graph::kPageSize + 1)};
-    const Tensor ids{ElementType::i32, {rows}, std::as_bytes(std::span(types).subspan(first, rows))};
-    const graph::Output logits = runner->run({.sequences = {&sequence, 1},
-                                              .tokens = std::span(prompt.tokens).subspan(first, rows),
-                                              .embeddings = std::span(embeddings).subspan(first, rows),
-                                              .token_type_ids = &ids,
-                                              .selected_rows = std::span(indices).first(rows),
-                                              .exact_logits = true})[0];
+    std::vector<int> types(rows);
+    std::vector<int> image_rows;
+    std::vector<float> embeddings;
+    for (const text::ImageSpan& image : prompt.images) {
+      if (image.first < first || image.end > first + rows) continue;
+      embeddings.insert(embeddings.end(), image.embeddings->begin(), image.embeddings->end());
+      for (int at = image.first; at < image.end; ++at) {
+        image_rows.push_back(at - first);
+        types[at - first] = causal ? 0 : 1;
+      }
+    }
+    const graph::Output logits =
+        runner->run({.sequences = {&sequence, 1},
+                     .inputs = {{models::kTokens, std::span(prompt.tokens).subspan(first, rows)},
+                                {models::kReplacedRows, image_rows},
+                                {models::kReplacements, embeddings},
+                                {models::kTokenTypes, types},
+                                {models::kSelectedRows, std::span(indices).first(rows)}},
+                     .exact_logits = true})[0];
     for (int row = 0; row < rows; ++row) write_raw(file, logits.row(row));
   }
 }

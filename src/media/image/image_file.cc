@@ -34,9 +34,9 @@ template <typename Read>
 auto read_upright(std::string_view file, std::string_view name, const Read& read) try {
   const auto decoder = open_by_kind(file);
   const auto [width, height] = decoder->size;
-  if (width > kMostImageSide || height > kMostImageSide || width * height > kMostImagePixels) {
-    fail<BadImage>("is {} x {} pixels, and the limit is {} in all and {} on a side", width, height, kMostImagePixels,
-                   kMostImageSide);
+  if (width > kMaxImageSide || height > kMaxImageSide || width * height > kMaxImagePixels) {
+    fail<BadImage>("is {} x {} pixels, and the limit is {} in all and {} on a side", width, height, kMaxImagePixels,
+                   kMaxImageSide);
   }
   const int orientation = orientation_in(decoder->exif);
   return upright(read(*decoder), orientation);

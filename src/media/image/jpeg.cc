@@ -12,7 +12,7 @@ namespace hearth::media {
 namespace {
 
 /// Each scan walks the whole image, however few bytes it has. Real files have about ten.
-constexpr int kMostScans = 64;
+constexpr int kMaxScans = 64;
 
 [[noreturn]] void fail_jpeg(j_common_ptr state) {
   char message[JMSG_LENGTH_MAX];
@@ -28,8 +28,8 @@ void fail_if_pixels_are_lost(j_common_ptr state, int /*level*/) {
 }
 
 void limit_scans(j_common_ptr state) {
-  if (reinterpret_cast<j_decompress_ptr>(state)->input_scan_number > kMostScans)
-    fail<BadImage>("cannot read the JPEG: it has over {} scans", kMostScans);
+  if (reinterpret_cast<j_decompress_ptr>(state)->input_scan_number > kMaxScans)
+    fail<BadImage>("cannot read the JPEG: it has over {} scans", kMaxScans);
 }
 
 class JpegDecoder final : public ImageDecoder {

@@ -39,7 +39,7 @@ void read_turns(const Fields& parent, RealtimeSettings& settings) {
 void read_audio_input(const Fields& input, RealtimeSettings& settings) {
   if (input.has("format")) {
     const Fields format = input.object("format");
-    const int rate = format.integer("rate", media::kLowestPcmRate, media::kHighestPcmRate).value_or(kOpenAiRate);
+    const int rate = format.integer("rate", media::kMinPcmRate, media::kMaxPcmRate).value_or(kOpenAiRate);
     settings.format = format_named(format.choice("type", {"audio/pcm", "audio/pcmu", "audio/pcma"}), rate);
   }
   read_transcription(input.object("transcription"), settings);

@@ -8,17 +8,10 @@
 namespace hearth::serve {
 namespace {
 
-speech::RecognizerTraits traits_of(const Model& model, const std::vector<ModelPool::Status>& loaded) {
-  for (const ModelPool::Status& status : loaded) {
-    if (status.model.checkpoint() == model.checkpoint() && status.traits.speech) return *status.traits.speech;
-  }
-  return api::expected_traits(model.type(), model.name);
-}
-
 Json info(const Core& core) {
   // Home Assistant offers every listed model's languages, but then uses only the default model.
   const Model model = core.catalog.find("");
-  const speech::RecognizerTraits traits = traits_of(model, core.models.loaded());
+  const speech::RecognizerTraits traits = core.models.speech_traits(model);
   const Json described = {
       {"name", model.name}, {"description", model.name}, {"attribution", {{"name", traits.maker}, {"url", traits.url}}},
       {"installed", true},  {"version", kVersion},       {"languages", traits.languages}};
@@ -34,9 +27,9 @@ Json info(const Core& core) {
 }
 
 media::PcmFormat read_format(const Fields& data, const media::PcmFormat& previous) {
-  return {.rate = data.integer("rate", media::kLowestPcmRate, media::kHighestPcmRate).value_or(previous.rate),
+  return {.rate = data.integer("rate", media::kMinPcmRate, media::kMaxPcmRate).value_or(previous.rate),
           .width = data.integer("width", 1, 4).value_or(previous.width),
-          .channels = data.integer("channels", 1, media::kMostPcmChannels).value_or(previous.channels)};
+          .channels = data.integer("channels", 1, media::kMaxPcmChannels).value_or(previous.channels)};
 }
 
 class WyomingSession {

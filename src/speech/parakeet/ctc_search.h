@@ -5,7 +5,7 @@
 
 #include "formats/parakeet_checkpoint.h"
 #include "speech/parakeet/greedy_choice.h"
-#include "speech/parakeet/timed_token.h"
+#include "speech/timed_token.h"
 
 namespace hearth::speech {
 

@@ -10,6 +10,8 @@
 namespace hearth::speech {
 namespace {
 
+constexpr double kParakeetFrameSeconds = 0.08;
+
 // In encoder frames: 1.2 s and 12 s.
 constexpr int kSegmentBreakFrames = 15;
 constexpr int kMaxSegmentFrames = 150;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "hearth/transcript.h"
-#include "speech/parakeet/timed_token.h"
+#include "speech/timed_token.h"
 
 namespace hearth::speech {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "speech/parakeet/timed_token.h"
+#include "speech/timed_token.h"
 
 namespace hearth::speech {
 

@@ -21,6 +21,12 @@ constexpr ChunkPolicy kWhisperPolicy{.max_in_flight = 4, .drafts = true};
 /// The voice detector puts the end of speech this many frames later than Whisper's timestamps do.
 constexpr int kDetectorLag = 12;
 
+std::vector<int> ids_of(std::span<const TimedToken> tokens) {
+  std::vector<int> ids(tokens.size());
+  std::ranges::transform(tokens, ids.begin(), &TimedToken::id);
+  return ids;
+}
+
 }  // namespace
 
 WhisperRecognizer::WhisperRecognizer(Whisper whisper, Arbiter& arbiter, const graph::Program& vad)
@@ -33,7 +39,7 @@ std::unique_ptr<PendingChunk> WhisperRecognizer::start(const ChunkRequest& reque
                 .prompt = PromptHistory(whisper_, options).prompt(),
                 .language = find_language(request.language),
                 .seed = options.seed + request.first_frame,
-                .prefix = {request.settled.begin(), request.settled.end()},
+                .prefix = ids_of(request.settled),
                 .speech_end = std::max(1, request.speech_end - kDetectorLag)};
   // Speech starts with the chunk, so asking the model when it starts would waste a step.
   if (window.prefix.empty() && options.segment_timestamps) window.prefix = {whisper_.special.first_timestamp};
@@ -45,17 +51,17 @@ std::unique_ptr<PendingChunk> WhisperRecognizer::start(const ChunkRequest& reque
       });
 }
 
-SettledText WhisperRecognizer::settle(std::span<const int> earlier, std::span<const int> later) const {
+SettledText WhisperRecognizer::settle(std::span<const TimedToken> earlier, std::span<const TimedToken> later) const {
   auto count = std::ranges::mismatch(earlier, later).in2 - later.begin();
   // Text without spaces has no better place to stop than between characters.
-  const bool spaced = whisper_.text_of(later).find(' ', 1) != std::string::npos;
+  const bool spaced = whisper_.text_of(ids_of(later)).find(' ', 1) != std::string::npos;
   for (; count > 0; --count) {
     // A timestamp is never settled last: it may mark no more than where the audio then ended.
-    if (count == std::ssize(later) || !whisper_.special.is_text(later[count - 1])) continue;
-    const std::string_view next = whisper_.tokenizer.bytes(later[count]);
+    if (count == std::ssize(later) || !whisper_.special.is_text(later[count - 1].id)) continue;
+    const std::string_view next = whisper_.tokenizer.bytes(later[count].id);
     if (next.starts_with(' ') || (!spaced && !next.empty() && (next[0] & 0xC0) == 0xC0)) break;
   }
-  return {{later.begin(), later.begin() + count}, whisper_.text_of(later.first(count))};
+  return {{later.begin(), later.begin() + count}, whisper_.text_of(ids_of(later.first(count)))};
 }
 
 PromptUse WhisperRecognizer::prompt_use(const TranscribeOptions& options) const {

@@ -11,7 +11,7 @@ class WhisperRecognizer final : public ChunkRecognizer {
   WhisperRecognizer(Whisper whisper, Arbiter& arbiter, const graph::Program& vad);
 
   std::unique_ptr<PendingChunk> start(const ChunkRequest& request, const TranscribeOptions& options) override;
-  SettledText settle(std::span<const int> earlier, std::span<const int> later) const override;
+  SettledText settle(std::span<const TimedToken> earlier, std::span<const TimedToken> later) const override;
   PromptUse prompt_use(const TranscribeOptions& options) const override;
   void warm_up() override;
   std::vector<StageTime> time_stages(const StageSettings& settings) const override;

@@ -16,6 +16,14 @@ constexpr int kWindowRows = kWindowFrames / SpecialTokens::kFramesPerTimestamp;
 
 }  // namespace
 
+std::vector<graph::Binding> ShortWindow::inputs(std::span<const float> features) const {
+  return {{models::kFeatures, features},
+          {models::kPositions, positions},
+          {models::kLogCounts, log_counts},
+          {models::kReplacedRows, replaced_rows},
+          {models::kReplacements, replacements}};
+}
+
 std::size_t PaddingSurvey::bytes_for(int width) { return kWindowRows * (sizeof(Membership) + sizeof(float) * width); }
 
 PaddingSurvey::PaddingSurvey(const std::byte* bytes, int width)
@@ -26,8 +34,8 @@ PaddingSurvey::PaddingSurvey(const std::byte* bytes, int width)
 void survey_padding(const graph::Program& whisper, int mel_bands, std::span<std::byte> bytes, int groups) {
   const graph::Sequence window{nullptr, kWindowFrames};
   const auto runner = whisper.create_runner(models::kWhisperSurvey);
-  const auto layers =
-      runner->run({{&window, 1}, std::vector<float>(static_cast<std::size_t>(kWindowFrames) * mel_bands)});
+  const std::vector<float> silence(static_cast<std::size_t>(kWindowFrames) * mel_bands);
+  const auto layers = runner->run({{&window, 1}, {{models::kFeatures, silence}}});
   const std::vector<Membership> memberships = cluster_rows(layers[1], kWindowRows, groups);
   auto next = std::ranges::copy(std::as_bytes(std::span(memberships)), bytes.begin()).out;
   for (int row = 0; row < kWindowRows; ++row) next = std::ranges::copy(std::as_bytes(layers[0].row(row)), next).out;
@@ -43,9 +51,10 @@ ShortWindow PaddingSurvey::shorten(int audio_frames, int margin) const {
   std::iota(window.positions.begin(), window.positions.end(), 0);
   for (const auto& [group, rows] : groups) {
     const int typical = std::ranges::min(rows, {}, [this](int row) { return memberships_[row].distance; });
+    window.replaced_rows.push_back(static_cast<int>(window.positions.size()));
     window.positions.push_back(typical);
     window.log_counts.push_back(std::log(static_cast<float>(rows.size())));
-    std::copy_n(first_layer_ + typical * width_, width_, std::back_inserter(window.substitutes));
+    std::copy_n(first_layer_ + typical * width_, width_, std::back_inserter(window.replacements));
   }
   return window;
 }

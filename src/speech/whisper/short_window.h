@@ -17,15 +17,15 @@ namespace hearth::speech {
 struct ShortWindow {
   std::vector<int> positions;
   std::vector<float> log_counts;
-  /// The first layer's output for each kept padding row, taken from an empty window. That layer attends to a row's
+  /// The kept padding rows, and the first layer's output for each in an empty window. That layer attends to a row's
   /// neighbours, which a short window has dropped.
-  std::vector<float> substitutes;
+  std::vector<int> replaced_rows;
+  std::vector<float> replacements;
 
   /// Mel frames that give this many rows.
   int frames() const { return static_cast<int>(positions.size()) * SpecialTokens::kFramesPerTimestamp; }
-  graph::Sequence sequence(graph::Context& context) const {
-    return {&context, frames(), {}, positions, log_counts, substitutes};
-  }
+  /// The encoder's inputs. Those of an empty ShortWindow are a full window's.
+  std::vector<graph::Binding> inputs(std::span<const float> features) const;
 };
 
 /// What a model makes of a window with no audio: a view of the bytes that survey_padding() wrote.

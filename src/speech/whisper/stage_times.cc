@@ -22,7 +22,7 @@ std::vector<StageTime> WhisperRecognizer::time_stages(const StageSettings& setti
 
   const auto prefill = [&] {
     const graph::Sequence prompt{context.get(), kMaxPromptTokens, std::span(indices).first(kMaxPromptTokens)};
-    decoder->run({.sequences = {&prompt, 1}, .tokens = prompt.slots, .selected_rows = prompt.slots.last(1)});
+    decoder->run({{&prompt, 1}, {{models::kTokens, prompt.slots}, {models::kSelectedRows, prompt.slots.last(1)}}});
   };
   const auto per_token = [&](int beams) {
     const auto rows = std::span(indices).first(beams);
@@ -31,7 +31,7 @@ std::vector<StageTime> WhisperRecognizer::time_stages(const StageSettings& setti
                                  for (int length = 1; length <= settings.tokens; ++length) {
                                    const std::vector<graph::Sequence> sequences(
                                        beams, {context.get(), 1, std::span(indices).first(length)});
-                                   decoder->run({.sequences = sequences, .tokens = rows, .selected_rows = rows});
+                                   decoder->run({sequences, {{models::kTokens, rows}, {models::kSelectedRows, rows}}});
                                  }
                                }) /
            settings.tokens;
@@ -39,7 +39,7 @@ std::vector<StageTime> WhisperRecognizer::time_stages(const StageSettings& setti
   const auto timed = [&](const auto& work) { return median_milliseconds(settings.repeats, work); };
   return {
       {"log_mel", timed([&] { media::log_mel(samples, whisper_.config.mel_bands, features); })},
-      {"encoder", timed([&] { encoder->run({.sequences = {&window, 1}, .features = features}); })},
+      {"encoder", timed([&] { encoder->run({{&window, 1}, {{models::kFeatures, features}}}); })},
       {"longest_prompt", timed(prefill)},
       {"token", per_token(1)},
       {"token_beam_5", per_token(5)},

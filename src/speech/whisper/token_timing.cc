@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "models/input_names.h"
 #include "speech/distribution.h"
 #include "speech/whisper/alignment.h"
 
@@ -35,9 +36,9 @@ TokenTiming time_tokens(const Whisper& whisper, graph::Runner& aligner, graph::C
     checkpoint();
     const int count = std::min(kRowsPerRun, rows - first);
     const graph::Sequence sequence{&context, count, std::span(indices).first(first + count)};
-    const auto outputs = aligner.run({.sequences = {&sequence, 1},
-                                      .tokens = std::span(tokens).subspan(first, count),
-                                      .selected_rows = std::span(indices).first(count)});
+    const auto outputs = aligner.run({{&sequence, 1},
+                                      {{models::kTokens, std::span(tokens).subspan(first, count)},
+                                       {models::kSelectedRows, std::span(indices).first(count)}}});
     for (int row = first; row < first + count; ++row) {
       for (int head = 0; head < scores.heads; ++head) {
         std::copy_n(outputs[1 + head].row(row - first).begin(), scores.columns, scores.row(head, row).begin());

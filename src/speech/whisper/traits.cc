@@ -12,8 +12,9 @@ RecognizerTraits whisper_traits(const SpecialTokens& special, bool times_words) 
                           .detects_language = special.multilingual,
                           .translates = special.multilingual,
                           .takes_prompt = true,
+                          .samples = true,
                           .times_words = times_words,
-                          .max_beams = kMaxBeams};
+                          .searches_beams = true};
   for (const Language& language : languages().first(special.multilingual ? special.languages : 1))
     traits.languages.push_back(language.code);
   return traits;

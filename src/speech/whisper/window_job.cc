@@ -36,8 +36,8 @@ void WindowJob::encode(graph::Runner& encoder, graph::Context& context, std::fun
   const int frames = shortened_ ? rows.frames() : kWindowFrames;
   std::vector<float> features = window_.features;
   features.resize(static_cast<std::size_t>(frames) * whisper_.config.mel_bands);
-  const graph::Sequence sequence = shortened_ ? rows.sequence(context) : graph::Sequence{&context, frames};
-  encoder.run({.sequences = {&sequence, 1}, .features = features, .checkpoint = std::move(checkpoint)});
+  const graph::Sequence sequence{&context, frames};
+  encoder.run({{&sequence, 1}, rows.inputs(features), std::move(checkpoint)});
 
   need_ = Need::decoder;
   if (window_.language) {

@@ -12,8 +12,8 @@ ChunkResult window_text(const Whisper& whisper, const WindowResult& window, std:
                      .language_probability = window.language_probability,
                      .redone = window.redone_in_full,
                      .stopped_at = pieces.empty() ? 0 : pieces.back().end_frame,
-                     .claims_done = window.segmentation.closed,
-                     .tokens = window.tokens};
+                     .claims_done = window.segmentation.closed};
+  for (const int id : window.tokens) result.tokens.push_back({id});
   for (const auto& [tokens, start_frame, end_frame] : pieces) {
     result.segments.push_back({.text = whisper.text_of(tokens),
                                .start = seconds_of(seek + start_frame),

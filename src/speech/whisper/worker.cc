@@ -34,10 +34,10 @@ void WhisperWorker::decode(Tasks& tasks, const std::function<void()>& checkpoint
   input_.tokens.clear();
   input_.selected_rows.clear();
   for (auto& task : tasks) task.job.window.add_decoder_rows(*task.job.context, input_);
-  const graph::Output logits = decoder_->run({.sequences = input_.sequences,
-                                              .tokens = input_.tokens,
-                                              .selected_rows = input_.selected_rows,
-                                              .checkpoint = checkpoint})[0];
+  const graph::Output logits =
+      decoder_->run({input_.sequences,
+                     {{models::kTokens, input_.tokens}, {models::kSelectedRows, input_.selected_rows}},
+                     checkpoint})[0];
   for (auto& task : tasks) {
     task.attempt([&] {
       WindowJob& window = task.job.window;

@@ -47,8 +47,8 @@ TEST(ShortWindow, KeepsTheAudioAndStandsForAWholeWindow) {
     const ShortWindow window = survey.shorten(frames);
     ASSERT_EQ(window.positions[frames / 2], frames / 2);
     ASSERT_EQ(window.positions.size(), (frames + 1) / 2 + PaddingSurvey::kMargin + 10);
-    ASSERT_TRUE(std::ranges::equal(std::span(window.positions).last(10), window.substitutes));
-    ASSERT_EQ(std::ranges::min(window.substitutes), 1490);
+    ASSERT_TRUE(std::ranges::equal(std::span(window.positions).last(10), window.replacements));
+    ASSERT_EQ(std::ranges::min(window.replacements), 1490);
     double rows = 0;
     for (const float log_count : window.log_counts) rows += std::exp(log_count);
     ASSERT_NEAR(rows, 1500, 0.01);

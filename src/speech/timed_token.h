@@ -2,10 +2,7 @@
 
 namespace hearth::speech {
 
-/// The time that one frame of Parakeet's encoder covers.
-constexpr double kParakeetFrameSeconds = 0.08;
-
-/// A token other than the blank, and where in its clip it was heard.
+/// A token, and where in its chunk it was heard. Whisper, whose times are tokens themselves, sets only the id.
 struct TimedToken {
   int id = 0;
   /// The encoder frame at which the token starts.

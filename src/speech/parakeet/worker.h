@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+
+#include "speech/parakeet/parakeet.h"
+#include "speech/parakeet/tdt_search.h"
+#include "speech/scheduler.h"
+
+namespace hearth::speech {
+
+/// Runs the clips of one of a Scheduler's lanes. Short clips share a run of the encoder, and all clips share the steps
+/// of the TDT search, so that the weights are read once for them.
+class ParakeetWorker {
+ public:
+  struct Job {
+    /// [frame][band], for at least one frame. Empty once it is encoded.
+    std::vector<float> features;
+    BannedTokens banned;
+    std::vector<TimedToken> settled;
+
+    // The rest is the state of a TDT search.
+    std::optional<TdtSearch> search;
+    /// [frame][the transducer's width]
+    std::vector<float> encoded;
+    /// The predictor's output, and its LSTM's state.
+    std::vector<float> predicted;
+    std::unique_ptr<graph::Context> context;
+  };
+  using Result = std::vector<TimedToken>;
+  using Tasks = std::list<Task<Job, Result>>;
+  static constexpr std::size_t kMaxBatch = 16;
+
+  explicit ParakeetWorker(const Parakeet& parakeet);
+
+  void step(Tasks& tasks, const std::function<void()>& checkpoint);
+  void release(Job& /*job*/) {}
+
+ private:
+  using Chosen = std::vector<Task<Job, Result>*>;
+
+  int mel_frames(const Job& job) const { return static_cast<int>(job.features.size()) / parakeet_.config.mel_bands; }
+  void encode(const Chosen& clips, const std::function<void()>& checkpoint);
+  void start_search(Task<Job, Result>& task, std::vector<float> encoded, int frames) const;
+  void predict(Tasks& tasks);
+  void join(Tasks& tasks);
+
+  const Parakeet& parakeet_;
+  std::unique_ptr<graph::Runner> encoder_;
+  /// Both null for a CTC model.
+  std::unique_ptr<graph::Runner> predictor_;
+  std::unique_ptr<graph::Runner> joint_;
+};
+
+using ParakeetScheduler = Scheduler<ParakeetWorker>;
+
+}  // namespace hearth::speech
