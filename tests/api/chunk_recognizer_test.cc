@@ -127,7 +127,7 @@ TEST(ChunkRecognizer, RefusesWhatItsTraitsLack) {
       {{.language = "en"}, "only de, mt"},
       {{.translate = true}, "cannot translate"},
       {{.detect_language_only = true}, "cannot detect"},
-      {{.windowing = Windowing::full}, "Guesser always cuts"},
+      {{.temperature = 0.5F}, "does not sample"},
       {{.prompt = "Aqara"}, "no prompt"},
       {{.beam_size = 2}, "beam size"}};
   Guesser guesser;

@@ -263,7 +263,7 @@ class GraphMaker {
     inputs.cache = graph_.add(graph::State{
         unique(recipe_.name + ".self"), is_paged ? graph::State::Kind::paged_cache : graph::State::Kind::slot_cache,
         cached_heads_.key_width, cached_heads_.size, is_paged ? kRandomPages : kRandomSlots,
-        /*is_exact=*/is_paged && dice_.one_in(3)});
+        /*is_exact=*/is_paged && !dice_.one_in(3)});
     return graph_.add_attention(operation, inputs);
   }
 

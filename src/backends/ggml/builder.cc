@@ -40,7 +40,10 @@ Tensor Builder::heads(Tensor x, int head_size) const {
 
 Tensor Builder::product(Tensor a, Tensor b) const {
   const bool is_batch = target_.multiplies_by_vectors && b->ne[1] > 1;
-  const auto unstacked = [&](Tensor x) { return ggml_cont_4d(arena_, x, x->ne[0], 1, x->ne[1], x->ne[2]); };
+  // Vulkan does not broadcast over the last dimension, so query heads that share a KV head go together.
+  const auto unstacked = [&](Tensor x) {
+    return ggml_cont_4d(arena_, x, x->ne[0], 1, x->ne[1] * x->ne[2] / a->ne[2], a->ne[2]);
+  };
   const auto shared = [&](Tensor x) {
     return x->ne[2] == 1 ? x : ggml_cont_4d(arena_, x, x->ne[0], x->ne[1], 1, x->ne[2]);
   };

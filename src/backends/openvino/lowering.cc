@@ -237,8 +237,11 @@ class Lowering {
     return parameter(wanted.name(graph_), shape, wanted.holds_indices(graph_) ? ov::element::i32 : ov::element::f32);
   }
 
+  /// A tensor that is also a parameter or another result would lose one of its names, so each gets a Convert of its
+  /// own. OpenVINO removes those that it does not need.
   void add_result(const std::string& name, const Tensor& x) {
-    results_.emplace_back(std::make_shared<ops::Result>(x))->output(0).set_names({name});
+    const Tensor own = make<ops::Convert>(x, x.get_element_type());
+    results_.emplace_back(std::make_shared<ops::Result>(own))->output(0).set_names({name});
   }
 
   /// The embeddings may be the logits' weights too.

@@ -11,6 +11,14 @@ namespace {
 
 constexpr unsigned kScenarios = 150;
 
+double tolerance(const graph::Module& module, Precision precision) {
+  if (precision != Precision::f32) return 0.1;
+  const auto holds_int8 = [](const graph::State& state) {
+    return state.kind == graph::State::Kind::paged_cache && !state.is_exact;
+  };
+  return std::ranges::any_of(graph::states_of(module), holds_int8) ? 0.03 : 1e-4;
+}
+
 void expect_cpu_matches_interpreter(const testing::Scenario& scenario) {
   const std::vector<testing::Result> expected = testing::interpret(scenario);
   for (const Precision precision : {Precision::f32, Precision::int8}) {
@@ -21,7 +29,7 @@ void expect_cpu_matches_interpreter(const testing::Scenario& scenario) {
           worst = worst_error(play(scenario, *load(scenario.module, {.precision = precision, .threads = threads})),
                               expected))
           << scenario.description();
-      ASSERT_LT(worst.error, precision == Precision::f32 ? 1e-4 : 0.1) << worst.where << '\n' << scenario.description();
+      ASSERT_LT(worst.error, tolerance(scenario.module, precision)) << worst.where << '\n' << scenario.description();
     }
   }
 }
