@@ -43,6 +43,7 @@ class CacheFile {
     static_assert(sizeof stored == kDerivedTrailer);
     if (!fs::is_regular_file(path_)) return std::nullopt;
     Mapping file = Mapping::of_file(path_);
+    file.prefer_huge_pages();
     if (file.size() < sizeof stored) return std::nullopt;
     const std::size_t size = file.size() - sizeof stored;
     if (expected_size != 0 && size != expected_size) return std::nullopt;
@@ -105,6 +106,7 @@ Mapping load_or_derive(const Derived& derived, const std::function<void(std::spa
                        ThreadPool& pool, const std::function<void(const std::string&)>& on_warning) {
   if (std::optional<Mapping> cached = read_derived(derived, pool, on_warning)) return std::move(*cached);
   Mapping bytes = Mapping::zeroed(derived.size);
+  bytes.prefer_huge_pages();
   derive({bytes.data(), derived.size});
   write_derived(derived, bytes.bytes(), pool, on_warning);
   return bytes;

@@ -177,7 +177,7 @@ struct Int8 {
       hn::Vec<decltype(kU8)> weights[Vectors];
       for (int v = 0; v < Vectors; ++v) weights[v] = load_codes(block, step, column + v * kLanes);
       for (int line = 0; Prefetch && line < Vectors * kLanes; line += 16) {
-        __builtin_prefetch((&block)[1].codes[step * std::size(block.codes) / kSteps][column + line]);
+        __builtin_prefetch((&block)[kBlocksAhead].codes[step * std::size(block.codes) / kSteps][column + line]);
       }
       for (int row = 0; row < Height; ++row) {
         std::int32_t four_codes = 0;
@@ -188,7 +188,7 @@ struct Int8 {
     }
     Floats scales[Vectors];
     for (int v = 0; v < Vectors; ++v) {
-      if (Prefetch) __builtin_prefetch((&block)[1].scales + column + v * kLanes);
+      if (Prefetch) __builtin_prefetch((&block)[kBlocksAhead].scales + column + v * kLanes);
       scales[v] = load(block.scales + column + v * kLanes);
     }
     for (int row = 0; row < Height; ++row) {

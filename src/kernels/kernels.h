@@ -13,6 +13,10 @@ constexpr int kTile = 64;
 
 /// Rows that one call of Kernels::linear takes: their 64 float sums each, with one block, stay in a 32 kB L1 cache.
 constexpr int kMaxLinearRows = 48;
+/// Rows that a matmul keeps in registers for one pass over a block of weights.
+constexpr int kRowsPerPass = 6;
+/// How far ahead a matmul prefetches its weights.
+constexpr int kBlocksAhead = 2;
 
 /// Rows that one call of Kernels::estimate takes. With more, arithmetic and not memory bounds a matmul.
 constexpr int kMaxEstimateRows = 6;

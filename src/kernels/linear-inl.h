@@ -20,7 +20,7 @@ namespace hearth::kernels::HWY_NAMESPACE {
 
 /// Six rows by two vectors are 12 sums, 2 weights, a row and a product: all 16 registers. Where there are 32, a wider
 /// tile is no faster: its long run of scaling at the end overlaps with no products.
-constexpr int kMaxHeight = 6;
+constexpr int kMaxHeight = kRowsPerPass;
 
 template <typename Format, int Height, bool Accumulate, bool Prefetch, typename Block>
 HWY_NOINLINE void multiply_rows(const typename Format::Span* rows, const Block& block, TileRow* sums) {
@@ -31,19 +31,27 @@ HWY_NOINLINE void multiply_rows(const typename Format::Span* rows, const Block& 
   }
 }
 
-template <typename Format, bool Accumulate, int Height = kMaxHeight, typename Block>
-HWY_INLINE void multiply_first_rows(const typename Format::Span* rows, int count, const Block& block, TileRow* sums) {
-  if (count == Height) return multiply_rows<Format, Height, Accumulate, /*Prefetch=*/true>(rows, block, sums);
-  if constexpr (Height > 1) multiply_first_rows<Format, Accumulate, Height - 1>(rows, count, block, sums);
+template <typename Format, bool Accumulate, bool Prefetch, int Height = kMaxHeight, typename Block>
+HWY_INLINE void multiply_few_rows(const typename Format::Span* rows, int count, const Block& block, TileRow* sums) {
+  if (count == Height) return multiply_rows<Format, Height, Accumulate, Prefetch>(rows, block, sums);
+  if constexpr (Height > 1) multiply_few_rows<Format, Accumulate, Prefetch, Height - 1>(rows, count, block, sums);
 }
 
-/// The step that every product is built from. It also starts fetching the block that follows.
+/// The step that every product is built from. It also starts fetching a block that follows.
 template <typename Format, bool Accumulate, typename Block>
 void multiply_block(const typename Format::Span* rows, int count, const Block& block, TileRow* sums) {
-  const int first = (count - 1) % kMaxHeight + 1;
-  multiply_first_rows<Format, Accumulate>(rows, first, block, sums);
-  for (int row = first; row < count; row += kMaxHeight) {
-    multiply_rows<Format, kMaxHeight, Accumulate, /*Prefetch=*/false>(rows + row, block, sums + row);
+  if (count <= kMaxHeight) return multiply_few_rows<Format, Accumulate, /*Prefetch=*/true>(rows, count, block, sums);
+  // A command's 30 rows take about as long to multiply as their weights take to arrive. Each pass fetches its share, so
+  // that the two overlap.
+  constexpr int kLineBytes = 64;
+  constexpr int kLines = sizeof(Block) / kLineBytes;
+  const auto* ahead = reinterpret_cast<const std::byte*>(&block + kBlocksAhead);
+  const int lines_per_pass = ceil_div(kLines, ceil_div(count, kMaxHeight));
+  int height = (count - 1) % kMaxHeight + 1;
+  for (int row = 0, line = 0; row < count; row += std::exchange(height, kMaxHeight)) {
+    for (const int end = std::min(kLines, line + lines_per_pass); line < end; ++line)
+      __builtin_prefetch(ahead + kLineBytes * line);
+    multiply_few_rows<Format, Accumulate, /*Prefetch=*/false>(rows + row, height, block, sums + row);
   }
 }
 
@@ -165,7 +173,8 @@ void estimate(const Linear& job, Rows peaks) {
     HWY_ALIGN TileRow sums[kMaxEstimateRows];
     fill_rows(job.bias != nullptr ? job.bias + output_tile * kTile : nullptr, job.rows, sums);
     for (int tile = 0; tile < job.input_tiles; ++tile) {
-      multiply_first_rows<Format, true>(spans_of<Format>(job.input.from(0, tile * kTile)), job.rows, *block++, sums);
+      multiply_few_rows<Format, true, /*Prefetch=*/true>(spans_of<Format>(job.input.from(0, tile * kTile)), job.rows,
+                                                         *block++, sums);
     }
     for (int row = 0; row < job.rows; ++row) {
       Floats peak = load(sums[row]);

@@ -16,10 +16,11 @@ constexpr int kTasksPerThread = 8;
 /// Tiles of 64 logits that each row has computed again. They hold at least its 16 best, and mostly far more.
 constexpr int kRescoredTiles = 16;
 
-/// The first item and the number of items in one of `parts` even shares.
-std::pair<int, int> share_of(int items, int part, int parts) {
-  const int first = items * part / parts;
-  return {first, items * (part + 1) / parts - first};
+/// Shares in whole passes of the kernel. A part of only a few rows would read all the weights for little work.
+std::pair<int, int> share_of_rows(int rows, int part, int parts) {
+  const auto [first, count] = share_of(ceil_div(rows, kernels::kRowsPerPass), part, parts);
+  const int row = first * kernels::kRowsPerPass;
+  return {row, std::min(count * kernels::kRowsPerPass, rows - row)};
 }
 
 /// The part of a matmul that gives `count` output tiles.
@@ -54,11 +55,11 @@ void share_matmul(ExecutionContext& exec, const kernels::Linear& whole, int band
   const int tasks = exec.pool.size() * (whole.rows <= kernels::kMaxEstimateRows ? 1 : kTasksPerThread);
   const int column_parts = std::min(whole.output_tiles, ceil_div(tasks, row_parts * bands));
   exec.pool.for_each(row_parts * column_parts * bands, [&](int task, int /*worker*/) {
-    const int row = task % row_parts * kernels::kMaxLinearRows;
+    const auto [row, rows] = share_of_rows(whole.rows, task % row_parts, row_parts);
     const auto [tile, count] = share_of(whole.output_tiles, task / row_parts % column_parts, column_parts);
     const int band = task / row_parts / column_parts;
     kernels::Linear job = tiles_of(whole, exec.kernels, tile, count);
-    job.rows = std::min(kernels::kMaxLinearRows, whole.rows - row);
+    job.rows = rows;
     job.input = job.input.from(row, band * whole.input_tiles * kTile);
     job.output = job.output.from(row, band * whole.output_tiles * kTile);
     if (job.residual.data != nullptr) job.residual = job.residual.from(row);

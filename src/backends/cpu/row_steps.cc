@@ -11,14 +11,15 @@ namespace {
 using kernels::kTile;
 
 /// Enough rows to outweigh handing them to another thread.
-constexpr int kRowsPerTask = 32;
+constexpr int kMaxRowsPerTask = 24;
 
 /// Calls `body(first_row, rows, worker)` over the output's rows.
 template <typename Body>
 void for_row_ranges(const Step& step, const Body& body) {
-  step.exec.pool.for_each(ceil_div(step.output.rows, kRowsPerTask), [&](int task, int worker) {
-    const int first = task * kRowsPerTask;
-    body(first, std::min(kRowsPerTask, step.output.rows - first), worker);
+  const int tasks = ceil_div(step.output.rows, kMaxRowsPerTask);
+  step.exec.pool.for_each(tasks, [&](int task, int worker) {
+    const auto [first, rows] = share_of(step.output.rows, task, tasks);
+    body(first, rows, worker);
   });
 }
 

@@ -63,6 +63,12 @@ inline kernels::Activation kernel_activation(graph::Activation activation) {
   return static_cast<kernels::Activation>(activation);
 }
 
+/// The first item and the number of items in one of `parts` even shares.
+inline std::pair<int, int> share_of(int items, int part, int parts) {
+  const auto start = [&](std::int64_t index) { return static_cast<int>(items * index / parts); };
+  return {start(part), start(part + 1) - start(part)};
+}
+
 /// Shares out a matmul of any number of rows. With several `bands`, it is repeated for each: their inputs lie side by
 /// side, and so do their outputs.
 void share_matmul(ExecutionContext& exec, const kernels::Linear& whole, int bands = 1);
