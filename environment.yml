@@ -12,7 +12,7 @@ dependencies:
   - ninja >=1.11,<2
   - pkg-config >=0.29,<1
   - patchelf >=0.17,<1
-  # Only to fetch the voice activity model and OpenVINO, which their makers publish as Python packages.
+  # Only to fetch the voice activity model, Home Assistant's sentences and OpenVINO, which are Python packages.
   - pip >=24,<27
   - libhwy >=1.4,<2
   - ffmpeg >=9,<10 lgpl*
@@ -25,6 +25,9 @@ dependencies:
   - nlohmann_json >=3.11,<4
   - cli11 >=2.4,<3
   - tomlplusplus >=3.3,<4
+  - yaml-cpp >=0.8,<1
+  # To spell numbers out.
+  - icu >=75
   - pcre2 >=10.42,<11
   - libutf8proc >=2.9,<3
   - xxhash >=0.8,<0.9

@@ -1,11 +1,13 @@
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(hwy 1.4 REQUIRED)
+find_package(ICU REQUIRED COMPONENTS i18n uc)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus 3.3 REQUIRED)
+find_package(yaml-cpp 0.8 REQUIRED)
 find_package(ZLIB REQUIRED)
 # Only the header: its CMake package would switch on TLS and compression, which a proxy does better.
 find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)

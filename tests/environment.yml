@@ -33,6 +33,8 @@ dependencies:
   - nginx >=1.24,<2
   - parallel
   - jq >=1.7,<2
+  # To put commands into an echoing room.
+  - sox >=14,<15
   # A Vulkan device in software, and a real whisper-server for Hearth to manage.
   - mesa-lavapipe >=26,<27
   - whisper.cpp >=1.8,<2
@@ -42,3 +44,6 @@ dependencies:
       - ollama>=0.6,<1
       - gguf>=0.17,<1
       - wyoming>=1.9,<2
+      # Home Assistant's matcher, and the sentences that cmake/PackagedData.cmake builds in.
+      - hassil>=3.13,<4
+      - home-assistant-intents==2026.12.1

@@ -4,7 +4,9 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "hearth/commands.h"
 #include "hearth/transcript.h"
 
 namespace hearth {
@@ -68,6 +70,11 @@ struct TranscribeOptions {
   std::function<void(const Segment&)> on_segment;
   /// Polled every 10 ms while the model runs. Returning true ends the call with hearth::Cancelled.
   std::function<bool()> should_cancel;
+
+  /// Phrases that the search favours, and that come out in this spelling.
+  std::vector<std::string> names;
+  /// Speech that sounds like one of these sentences is written as that sentence. A home's names are favoured too.
+  Commands commands;
 };
 
 }  // namespace hearth

@@ -9,6 +9,16 @@ namespace hearth {
 // Times are seconds from the start of the recording. All text is valid UTF-8, and keeps the leading space that
 // separates it from what came before.
 
+/// How a text relates to TranscribeOptions::commands.
+enum class Match {
+  /// It was not compared with any sentences.
+  none,
+  command,
+  free_text,
+  /// Two commands that mean different things were too close to call, and the text is neither.
+  ambiguous,
+};
+
 struct Word {
   std::string text;
   double start = 0;
@@ -30,6 +40,9 @@ struct Segment {
   float avg_logprob = 0;
   float compression_ratio = 0;
   float no_speech_prob = 0;
+  Match match = Match::none;
+  /// For a command, such as "HassTurnOn".
+  std::string intent;
 };
 
 struct Transcript {
@@ -46,6 +59,8 @@ struct Transcript {
   /// Windows that the model heard, and the shortened ones among them that were doubtful and redone in full.
   int windows = 0;
   int redone_windows = 0;
+  /// That of the only segment. Several segments, or none, are free text.
+  Match match = Match::none;
 };
 
 }  // namespace hearth

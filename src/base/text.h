@@ -27,6 +27,23 @@ inline std::string replaced(std::string_view text, std::string_view from, std::s
   return result.append(text);
 }
 
+/// Trims the text, and makes one space of each run of white space.
+inline std::string with_single_spaces(std::string_view text) {
+  std::string result;
+  for (const char c : trim(text)) {
+    const bool is_space = std::isspace(static_cast<unsigned char>(c)) != 0;
+    if (!is_space || result.back() != ' ') result += is_space ? ' ' : c;
+  }
+  return result;
+}
+
+template <typename Texts>
+std::string joined(const Texts& texts, std::string_view separator) {
+  std::string result;
+  for (const std::string_view text : texts) result.append(result.empty() ? "" : separator).append(text);
+  return result;
+}
+
 inline bool is_hex(std::string_view text, std::size_t digits) {
   return text.size() == digits && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/model_flags.h"
-#include "cli/text_file.h"
+#include "formats/text_file.h"
 #include "hearth/language_model.h"
 #include "hub/model_name.h"
 #include "media/image/image_file.h"
@@ -41,7 +41,7 @@ nlohmann::ordered_json figures_of(const Reply& reply) {
 
 /// A wrong file should not wait for the model.
 Image read_image(const std::filesystem::path& path, ImageDetail detail) {
-  Image image{read_bytes(path), detail, 0, path};
+  Image image{formats::read_bytes(path), detail, 0, path};
   media::image_size(image.bytes, image.name);
   return image;
 }
@@ -129,16 +129,17 @@ class Conversation {
 /// The files, and then the words. With neither, what is piped in.
 std::string question_of(const ChatArguments& arguments) {
   std::string question;
-  for (const auto& file : arguments.files) question += trim(read_text(file == "-" ? "/dev/stdin" : file)) + "\n\n";
+  for (const auto& file : arguments.files)
+    question += trim(formats::read_text(file == "-" ? "/dev/stdin" : file)) + "\n\n";
   for (const std::string& word : arguments.words) question += word + ' ';
-  if (question.empty()) question = read_text("/dev/stdin");
+  if (question.empty()) question = formats::read_text("/dev/stdin");
   if (trim(question).empty() && arguments.images.empty()) fail<OptionError>("the prompt is empty");
   return arguments.raw && arguments.files.empty() && arguments.words.size() == 1 ? arguments.words[0] : trim(question);
 }
 
 void run_chat(const ChatArguments& arguments) {
   ChatOptions options = arguments.options;
-  if (!arguments.schema_file.empty()) options.json_schema = read_text(arguments.schema_file);
+  if (!arguments.schema_file.empty()) options.json_schema = formats::read_text(arguments.schema_file);
   if (!arguments.schema_file.empty() && trim(options.json_schema).empty())
     fail<OptionError>("{}: is empty", arguments.schema_file.string());
   if (arguments.words.empty() && arguments.files.empty() && ::isatty(STDIN_FILENO) != 0) {

@@ -5,7 +5,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "cli/text_file.h"
+#include "formats/text_file.h"
 #include "hub/model_name.h"
 
 namespace hearth::cli {
@@ -55,7 +55,7 @@ std::vector<Input> gather_inputs(const std::vector<std::string>& arguments, cons
     if (found.empty()) inputs.push_back({argument, fs::path(argument == "-" ? "stdin" : argument).filename()});
     for (const fs::path& path : found) inputs.push_back({path, path.lexically_relative(argument), true});
   }
-  std::istringstream lines(list.empty() ? "" : read_text(list == "-" ? "/dev/stdin" : list));
+  std::istringstream lines(list.empty() ? "" : formats::read_text(list == "-" ? "/dev/stdin" : list));
   for (std::string line; std::getline(lines, line);) {
     if (!trim(line).empty()) inputs.push_back(listed(trim(line)));
   }

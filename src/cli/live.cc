@@ -8,6 +8,7 @@
 
 #include "base/fail.h"
 #include "media/pcm_decoder.h"
+#include "speech/option_check.h"
 
 namespace hearth::cli {
 namespace {
@@ -21,6 +22,7 @@ void print(std::string_view text) {
 
 Json segment_event(const Segment& segment) {
   Json event = {{"type", "segment"}, {"start", segment.start}, {"end", segment.end}, {"text", segment.text}};
+  speech::add_match(segment.match, segment.intent, event);
   for (const Word& word : segment.words)
     event["words"].push_back({{"word", word.text}, {"start", word.start}, {"end", word.end}});
   return event;
@@ -66,6 +68,8 @@ void transcribe_live(const TranscribeFlags& flags) {
   };
 
   const auto recognizer = flags.model.load_recognizer(flags.quiet);
+  for (const std::string& remark : speech::unused_options(options, options.language))
+    std::cerr << std::format("hearth: warning: {}\n", remark);
   const auto stream = recognizer->listen(options, {.on_text = on_text, .keep_segments = false});
   read_pcm([&](std::span<const float> samples) {
     stream->push(samples);

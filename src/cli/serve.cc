@@ -3,6 +3,7 @@
 #include "base/environment.h"
 #include "cli/commands.h"
 #include "cli/model_flags.h"
+#include "cli/phrase_flags.h"
 #include "cli/setting_sources.h"
 #include "serve/server.h"
 
@@ -12,7 +13,7 @@ namespace {
 struct ServeArguments {
   serve::Settings settings;
   std::filesystem::path settings_file;
-  std::filesystem::path names_file;
+  PhraseFlags phrases;
 };
 
 CLI::Validator between(int min, int max) { return CLI::Range(min, max).description(""); }
@@ -81,8 +82,7 @@ void add_network(CLI::App& command, serve::Settings& settings) {
 void add_speech(CLI::App& command, ServeArguments& arguments) {
   command.option_defaults()->group("Speech");
   command.add_option("-l,--language", arguments.settings.language, "For requests that name none; else it is detected");
-  command.add_option("--name", arguments.settings.names, "A room, device or person to favour in Wyoming's transcripts");
-  command.add_option("--names-file", arguments.names_file, "More such names, one to a line")->type_name("PATH");
+  add_phrase_flags(command, arguments.phrases);
 }
 
 void add_limits(CLI::App& command, serve::Settings& settings) {
@@ -105,8 +105,8 @@ serve::Settings gather_settings(CLI::App& command, ServeArguments& arguments) {
   if (!arguments.settings_file.empty()) apply_settings_file(command, arguments.settings_file);
   serve::Settings settings = arguments.settings;
   if (settings.api_key.empty()) settings.api_key = environment_variable("LEMONADE_API_KEY").value_or("");
-  if (!arguments.names_file.empty())
-    std::ranges::copy(read_names(arguments.names_file), std::back_inserter(settings.names));
+  settings.names = arguments.phrases.read_names();
+  settings.commands = arguments.phrases.commands;
   return settings;
 }
 

@@ -3,12 +3,11 @@
 #include <toml++/toml.h>
 
 #include <set>
-#include <sstream>
 
 #include "base/environment.h"
 #include "base/fail.h"
 #include "base/text.h"
-#include "cli/text_file.h"
+#include "formats/text_file.h"
 
 namespace hearth::cli {
 namespace {
@@ -22,7 +21,7 @@ void apply(CLI::Option& option, const std::vector<std::string>& values, std::str
 }
 
 toml::table read_toml(const std::filesystem::path& path) try {
-  return toml::parse(read_text(path));
+  return toml::parse(formats::read_text(path));
 } catch (const toml::parse_error& error) {
   fail<OptionError>("{}: line {} is not TOML: {}", path.string(), error.source().begin.line, error.description());
 }
@@ -69,16 +68,6 @@ void apply_settings_file(CLI::App& command, const std::filesystem::path& path) {
     }
     if (!values.empty()) apply(*option, values, source);
   }
-}
-
-std::vector<std::string> read_names(const std::filesystem::path& path) {
-  std::vector<std::string> names;
-  std::istringstream text(read_text(path));
-  for (std::string line; std::getline(text, line);) {
-    line = trim(line);
-    if (!line.empty() && !line.starts_with('#')) names.push_back(line);
-  }
-  return names;
 }
 
 }  // namespace hearth::cli

@@ -15,7 +15,4 @@ void apply_environment(CLI::App& command);
 /// TOML, with the options' long names as keys.
 void apply_settings_file(CLI::App& command, const std::filesystem::path& path);
 
-/// One to a line. Blank lines, and those that start with '#', are skipped.
-std::vector<std::string> read_names(const std::filesystem::path& path);
-
 }  // namespace hearth::cli

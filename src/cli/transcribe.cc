@@ -14,6 +14,7 @@
 #include "cli/transcribe_flags.h"
 #include "cli/transcript_writer.h"
 #include "media/audio_file.h"
+#include "speech/option_check.h"
 
 namespace hearth::cli {
 namespace {
@@ -22,6 +23,8 @@ std::string minutes_and_seconds(double seconds) {
   const auto whole = static_cast<std::int64_t>(seconds);
   return std::format("{}:{:02}", whole / 60, whole % 60);
 }
+
+void print_note(const std::string& note) { std::cerr << std::format("hearth: {}\n", note); }
 
 class TranscribeCommand {
  public:
@@ -121,6 +124,9 @@ class TranscribeCommand {
     const auto start = std::chrono::steady_clock::now();
     Transcript transcript = recognizer_->transcribe(*media::open_audio_file(input), options, work_class_);
     bar.clear();
+    for (const std::string& remark : speech::unused_options(options, transcript.language)) {
+      if (remarks_.insert(remark).second) print_note("warning: " + remark);
+    }
     if (options.detect_language_only && transcript.language.empty()) {
       fail("{}: no speech to tell the language from", input);
     }
@@ -151,6 +157,8 @@ class TranscribeCommand {
   std::optional<TranscriptWriter> shared_;
   std::unique_ptr<speech::Recognizer> recognizer_;
   WorkClass work_class_ = WorkClass::interactive;
+  /// Each is printed once.
+  std::set<std::string> remarks_;
   bool failed_ = false;
 };
 
@@ -165,6 +173,10 @@ void add_transcribe(CLI::App& app) {
     // Long segments are split at their words' times.
     if (flags->layout.max_line_length > 0) flags->options.word_timestamps = true;
     flags->model.options.word_timestamps = flags->options.word_timestamps;
+    flags->options.names = flags->phrases.read_names();
+    home_assistant::CommandSource source(flags->phrases.commands, flags->options.language, print_note);
+    source.fetch_once();
+    flags->options.commands = source.current();
     if (flags->live) return transcribe_live(*flags);
     if (!TranscribeCommand(*flags).run()) throw CLI::RuntimeError(1);
   });

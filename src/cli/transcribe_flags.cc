@@ -153,6 +153,9 @@ void add_transcribe_flags(CLI::App& command, TranscribeFlags& flags) {
   command.option_defaults()->take_last();
   add_input_flags(command, flags);
   add_model_flags(command, flags.model);
+  add_phrase_flags(command, flags.phrases);
+  // What follows a name is a file.
+  command.get_option("--name")->allow_extra_args(false);
   add_decoding_flags(command, flags.options);
   add_output_flags(command, flags);
   command.footer(whisper_cli_flags_help());

@@ -6,6 +6,7 @@
 
 #include "cli/model_flags.h"
 #include "cli/output_plan.h"
+#include "cli/phrase_flags.h"
 #include "hearth/transcribe_options.h"
 #include "speech/subtitles.h"
 
@@ -17,6 +18,7 @@ struct TranscribeFlags {
   /// By default, only for inputs from a folder or a list.
   std::optional<bool> skips_finished;
   ModelFlags model;
+  PhraseFlags phrases;
   TranscribeOptions options;
   OutputFlags output;
   speech::CueLayout layout;

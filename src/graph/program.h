@@ -31,6 +31,8 @@ std::vector<State> states_of(const Module& module);
 class Context {
  public:
   virtual ~Context() = default;
+  /// Takes over the recurrent states of another context of the same program.
+  virtual void copy_recurrent_states(const Context& other) = 0;
   /// Copies one page of every paged cache. Call it between runs.
   virtual void copy_page(int /*from*/, int /*to*/) { throw std::logic_error("this device has no pages"); }
 };

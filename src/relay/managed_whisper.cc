@@ -14,7 +14,9 @@ namespace {
 
 speech::RecognizerTraits traits_of(const std::filesystem::path& checkpoint) {
   const speech::SpecialTokens special(formats::open_whisper_checkpoint(checkpoint).config.vocabulary_size);
-  return speech::whisper_traits(special, /*times_words=*/true);
+  speech::RecognizerTraits traits = speech::whisper_traits(special, /*times_words=*/true);
+  traits.is_guided = false;
+  return traits;
 }
 
 /// whisper-server cannot take live audio, so this records it and sends it at the end.

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "serve/log.h"
 #include "serve/models/catalog.h"
 #include "serve/models/model_pool.h"
 #include "serve/settings.h"
@@ -15,6 +16,8 @@ struct Core {
   Catalog catalog{settings};
   ModelPool models{settings, catalog.startup_models()};
   Telemetry telemetry;
+  home_assistant::CommandSource commands{settings.commands, settings.language,
+                                         [](const std::string& line) { log("{}", line); }};
   /// Uploads and prompts that are being received or worked on.
   std::atomic<int> queued = 0;
   /// Whether the models named at the start are loaded.

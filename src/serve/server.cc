@@ -80,6 +80,7 @@ class Server {
     }
     core_.http_port = http_->port();
     router_ = all_routes(core_, http_->is_loopback());
+    core_.commands.follow();
     start_http();
     if (wyoming_) start_wyoming();
   }

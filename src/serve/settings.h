@@ -8,6 +8,7 @@
 
 #include "hearth/model_options.h"
 #include "hearth/reply.h"
+#include "home_assistant/command_source.h"
 #include "relay/manager.h"
 
 namespace hearth::serve {
@@ -37,6 +38,7 @@ struct Settings {
   bool zeroconf = true;
   std::string language;
   std::vector<std::string> names;
+  home_assistant::CommandSettings commands;
 
   /// 0 is three quarters of the usable memory.
   std::uint64_t memory_budget = 0;

@@ -34,6 +34,10 @@ void Telemetry::add_request(const RequestRecord& record) {
   }
   if (!record.note.empty()) details += std::format(" ({})", record.note);
   log("{} {} {} {:.0f}ms{}", record.peer, record.route, record.status, 1000 * seconds_since(record.start), details);
+  count_request(record);
+}
+
+void Telemetry::count_request(const RequestRecord& record) {
   const std::scoped_lock lock(mutex_);
   ++requests_[{record.route, record.status}];
 }

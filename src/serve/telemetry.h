@@ -52,7 +52,8 @@ class Telemetry {
     Usage total;
   };
 
-  /// Also writes the request's line in the log.
+  void count_request(const RequestRecord& record);
+  /// Counts it, and writes its line in the log.
   void add_request(const RequestRecord& record);
   void add_usage(const Usage& usage);
 

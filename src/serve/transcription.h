@@ -8,10 +8,9 @@ namespace hearth::serve {
 /// One piece of audio's use of a model, however the audio comes: the lease, the checked options and the accounts.
 class Transcription {
  public:
-  /// Loads the model if need be. `options.should_cancel` also ends that wait. `names` are phrases to favour: a model
-  /// that cannot do so transcribes all the same, and the request's line in the log says so.
-  Transcription(Core& core, const Model& model, TranscribeOptions options, RequestRecord& record,
-                const std::vector<std::string>& names = {});
+  /// Loads the model if need be. `options.should_cancel` also ends that wait. The server's own names and sentences are
+  /// added, and the request's line in the log says if any option is not used.
+  Transcription(Core& core, const Model& model, TranscribeOptions options, RequestRecord& record);
 
   speech::Recognizer& recognizer() const { return engine_->recognizer(); }
   /// The options to pass to the recognizer. They count its segments, and pass them on to `on_segment`. They refer to
@@ -24,6 +23,9 @@ class Transcription {
   Transcript finish(const std::function<Transcript()>& work);
 
  private:
+  void add_note(const std::string& note);
+  void put_names_in_prompt();
+
   Core& core_;
   RequestRecord& record_;
   TranscribeOptions options_;
@@ -31,8 +33,5 @@ class Transcription {
   Usage usage_;
   std::optional<Clock::time_point> first_text_;
 };
-
-/// A prompt that favours these names or terms, after `context`.
-std::string prompt_with_names(const std::string& context, const std::vector<std::string>& names);
 
 }  // namespace hearth::serve

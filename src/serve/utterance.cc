@@ -5,8 +5,8 @@
 namespace hearth::serve {
 
 Utterance::Utterance(Core& core, const Model& model, TranscribeOptions options, RequestRecord& record,
-                     std::function<void(const std::string&)> on_text, const std::vector<std::string>& names)
-    : transcription_(core, model, std::move(options), record, names),
+                     std::function<void(const std::string&)> on_text)
+    : transcription_(core, model, std::move(options), record),
       stream_(
           transcription_.recognizer().listen(transcription_.options(), {without_leading_space(std::move(on_text))})) {}
 

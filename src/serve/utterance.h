@@ -7,9 +7,9 @@ namespace hearth::serve {
 /// Live speech from a client.
 class Utterance {
  public:
-  /// The pieces that go to `on_text` add up to the transcript's text. Transcription describes `names`.
+  /// The pieces that go to `on_text` add up to the transcript's text.
   Utterance(Core& core, const Model& model, TranscribeOptions options, RequestRecord& record,
-            std::function<void(const std::string&)> on_text, const std::vector<std::string>& names = {});
+            std::function<void(const std::string&)> on_text);
   Utterance(const Utterance&) = delete;
 
   void push(std::span<const float> samples);

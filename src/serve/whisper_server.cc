@@ -85,6 +85,7 @@ HttpResponse inference(Core& core, HttpRequest& request, const Model& model) {
   if (format == "vtt") return {200, "text/vtt; charset=utf-8", subtitles(transcript, format, layout)};
   Json body = format == "verbose_json" ? whisper_server_json(transcript) : Json::object();
   body["text"] = segment_lines(transcript);
+  speech::add_match(transcript, body);
   return json_reply(body);
 }
 

@@ -27,6 +27,7 @@ struct ChunkRequest {
   /// Tokens from settle(). Their text has been shown, so the result must start with them.
   std::span<const TimedToken> settled;
   WorkClass work_class = WorkClass::interactive;
+  Steering steering;
 };
 
 /// A chunk that a recognizer is working on. Destroying it cancels the work.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "hearth/transcript.h"
+#include "speech/command_choice.h"
 #include "speech/timed_token.h"
 
 namespace hearth::speech {
@@ -18,6 +19,8 @@ struct ChunkResult {
   float language_probability = 1;
   /// A quick attempt was doubtful, and was repeated in full.
   bool redone = false;
+  /// TranscriptBuilder respells the segments by it.
+  Verdict verdict;
 
   /// For a model that may stop early: the frame of the chunk at which its last segment ends. If enough speech follows,
   /// the rest becomes a chunk of its own. 0 means that the whole chunk is done.

@@ -6,6 +6,7 @@
 #include "base/check_range.h"
 #include "base/text.h"
 #include "speech/languages.h"
+#include "speech/steering.h"
 
 namespace hearth::speech {
 namespace {
@@ -39,6 +40,7 @@ void check_ranges(const TranscribeOptions& options) {
 
 void check_options(const TranscribeOptions& options, const RecognizerTraits& traits) {
   check_ranges(options);
+  commands::check_names(options.names);
   if (!traits.samples && (options.temperature > 0 || options.best_of > 1))
     fail<OptionError>("this model does not sample: the temperature must be 0, and best of 1");
   if (!traits.searches_beams && options.beam_size > 1)
@@ -51,6 +53,16 @@ void check_options(const TranscribeOptions& options, const RecognizerTraits& tra
   const bool language_is_open = chosen_language(options, traits).empty();
   if (options.detect_language_only && language_is_open && !traits.detects_language)
     fail<OptionError>("this model cannot detect the language");
+}
+
+std::vector<std::string> unused_options(const TranscribeOptions& options, std::string_view language) {
+  std::vector<std::string> remarks;
+  if (options.temperature > 0 && (options.commands || !options.names.empty()))
+    remarks.emplace_back("names and sentences need a search without sampling, so only retries have the temperature");
+  const std::optional<int> known = find_language(options.translate ? "en" : language);
+  if (options.commands && known && !grammar_for(*options.commands, languages()[*known].code, options.language))
+    remarks.push_back(std::format("there are no sentences in '{}', so all text is free", languages()[*known].code));
+  return remarks;
 }
 
 std::string_view chosen_language(const TranscribeOptions& options, const RecognizerTraits& traits) {

@@ -13,4 +13,7 @@ void check_options(const TranscribeOptions& options, const RecognizerTraits& tra
 /// The code of the language that the options name, or that is the recognizer's only one. Otherwise empty.
 std::string_view chosen_language(const TranscribeOptions& options, const RecognizerTraits& traits);
 
+/// Says which of the options had no effect on speech in this language, which may be empty, and why.
+std::vector<std::string> unused_options(const TranscribeOptions& options, std::string_view language);
+
 }  // namespace hearth::speech

@@ -43,7 +43,8 @@ Transcript transcribe_in_quiet_cuts(ChunkRecognizer& recognizer, media::AudioSou
                                     .seek = builder.seek_of(first_frame),
                                     .speech_end = static_cast<int>(end_frame - first_frame),
                                     .language = language,
-                                    .work_class = work_class},
+                                    .work_class = work_class,
+                                    .steering = builder.steering()},
                                    options);
       }
       builder.add(pending->get(builder.end(), options.should_cancel), {first_frame, end_frame});

@@ -5,6 +5,7 @@
 #include "hearth/error.h"
 #include "speech/frames.h"
 #include "speech/option_check.h"
+#include "speech/respelling.h"
 
 namespace hearth::speech {
 namespace {
@@ -109,7 +110,8 @@ SpeechStream::Work SpeechStream::start(Chunk chunk, std::vector<float> samples, 
                                    .speech_end = static_cast<int>(chunk.speech.back().end - chunk.audio.start),
                                    .language = language,
                                    .settled = settled,
-                                   .work_class = work_class_},
+                                   .work_class = work_class_,
+                                   .steering = builder_.steering()},
                                   options);
   return {std::move(chunk), std::move(samples), std::move(result)};
 }
@@ -162,6 +164,8 @@ void SpeechStream::look_ahead() {
 
   // Text goes out in order, so drafts wait for the chunks before them.
   if (!live_->on_text || !recognizer_.policy().drafts || !closed_.empty()) return;
+  // A command is written only once it is whole, and text that was shown cannot be taken back.
+  if (options_.commands && open->audio.end - open->audio.start <= kMaxCommandFrames) return;
   if (draft_ && draft_->result->ready()) take_draft();
   if (draft_ || open->audio.end - std::max(open->audio.start, last_draft_end_) < kDraftInterval) return;
   TranscribeOptions quick = options_;
@@ -176,7 +180,8 @@ void SpeechStream::take_draft() {
   draft_.reset();
   if (SettledText agreed = recognizer_.settle(last_draft_, tokens); agreed.tokens.size() > settled_.size()) {
     settled_ = std::move(agreed.tokens);
-    report_text(agreed.text);
+    const commands::NameTrie* names = builder_.steering().names();
+    report_text(names != nullptr ? respell_settled(agreed.text, *names) : agreed.text);
   }
   last_draft_ = std::move(tokens);
 }

@@ -28,6 +28,8 @@ struct RecognizerTraits {
   bool samples = false;
   bool times_words = false;
   bool searches_beams = false;
+  /// Whether its search honours the options' names and commands.
+  bool is_guided = true;
 };
 
 }  // namespace hearth::speech

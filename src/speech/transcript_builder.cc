@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "speech/frames.h"
+#include "speech/respelling.h"
 
 namespace hearth::speech {
 namespace {
@@ -52,6 +53,7 @@ std::span<const Segment> TranscriptBuilder::add(ChunkResult result, FrameRange a
     transcript_.language = result.language;
     transcript_.language_probability = result.language_probability;
   }
+  respell(result.segments, steering_.names(), result.verdict);
   std::vector<Segment>& kept = transcript_.segments;
   const std::size_t before = kept.size();
   for (Segment& segment : result.segments) {
@@ -59,6 +61,7 @@ std::span<const Segment> TranscriptBuilder::add(ChunkResult result, FrameRange a
     trim_to_speech(segment, speech, options_.offset);
     keep_in_order(segment, last_end_, seconds_of(seek_of(audio.end)));
     last_end_ = segment.end;
+    if (steering_.commands() != nullptr && segment.match == Match::none) segment.match = Match::free_text;
     if (options_.on_segment) options_.on_segment(segment);
     kept.push_back(std::move(segment));
   }
@@ -70,6 +73,8 @@ Transcript TranscriptBuilder::finish(double duration) && {
   for (const Segment& segment : transcript_.segments) text += segment.text;
   transcript_.text = trim(text);
   transcript_.duration = duration;
+  if (steering_.commands() != nullptr)
+    transcript_.match = transcript_.segments.size() == 1 ? transcript_.segments[0].match : Match::free_text;
   return std::move(transcript_);
 }
 

@@ -17,6 +17,7 @@ class TranscriptBuilder {
 
   /// Empty until it is known.
   const std::string& language() const { return transcript_.language; }
+  const Steering& steering() const { return steering_; }
   /// The time at which the last segment ends.
   double end() const { return last_end_; }
   /// The same frame, counted from the start of the recording.
@@ -30,6 +31,7 @@ class TranscriptBuilder {
 
  private:
   const TranscribeOptions& options_;
+  Steering steering_{options_};
   Transcript transcript_;
   double last_end_ = options_.offset;
 };

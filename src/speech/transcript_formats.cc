@@ -101,6 +101,16 @@ std::string to_lrc(const Transcript& transcript, const CueLayout& layout) {
 
 }  // namespace
 
+void add_match(Match match, const std::string& intent, Json& object) {
+  constexpr std::array kNames = {"", "command", "free_text", "ambiguous"};
+  if (match != Match::none) object["match"] = kNames.at(static_cast<std::size_t>(match));
+  if (match == Match::command) object["intent"] = intent;
+}
+
+void add_match(const Transcript& transcript, Json& object) {
+  add_match(transcript.match, transcript.segments.empty() ? "" : transcript.segments[0].intent, object);
+}
+
 Json verbose_json(const Transcript& transcript, const FormatOptions& options) {
   Json segments = Json::array();
   Json words = Json::array();
@@ -115,6 +125,7 @@ Json verbose_json(const Transcript& transcript, const FormatOptions& options) {
                         {"avg_logprob", json_number(segment.avg_logprob)},
                         {"compression_ratio", json_number(segment.compression_ratio)},
                         {"no_speech_prob", json_number(segment.no_speech_prob)}});
+    add_match(segment.match, segment.intent, segments.back());
     for (const Word& word : segment.words) {
       words.push_back({{"word", trim(word.text)},
                        {"start", json_time(word.start)},
@@ -131,6 +142,7 @@ Json verbose_json(const Transcript& transcript, const FormatOptions& options) {
   object["language_probability"] = json_number(transcript.language_probability);
   object["duration"] = json_time(transcript.duration);
   object["text"] = transcript.text;
+  add_match(transcript, object);
   object["segments"] = std::move(segments);
   if (options.words) object["words"] = std::move(words);
   return object;

@@ -38,6 +38,10 @@ struct FormatOptions {
   std::optional<std::string> file;
 };
 
+/// Adds "match", and a command's "intent", unless no sentences were in use.
+void add_match(Match match, const std::string& intent, nlohmann::ordered_json& object);
+void add_match(const Transcript& transcript, nlohmann::ordered_json& object);
+
 /// OpenAI's object of that name.
 nlohmann::ordered_json verbose_json(const Transcript& transcript, const FormatOptions& options);
 

@@ -55,6 +55,10 @@ class Context final : public graph::Context {
   /// The hidden state, padded to whole tiles, and after it the cell state.
   float* recurrent(const PlacedState& state) { return &recurrent_[state.offset]; }
 
+  void copy_recurrent_states(const graph::Context& other) override {
+    recurrent_ = static_cast<const Context&>(other).recurrent_;
+  }
+
   /// Empties all cross caches, and lays them end to end for inputs of up to this many rows, in the order in which a
   /// decoder step reads them.
   void reset_cross_caches(int rows);

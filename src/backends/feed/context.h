@@ -12,6 +12,10 @@ namespace hearth::feed {
 
 /// What a context keeps on the host. A back end adds the KV caches, which stay on its device.
 struct Context : graph::Context {
+  void copy_recurrent_states(const graph::Context& other) override {
+    recurrent = static_cast<const Context&>(other).recurrent;
+  }
+
   /// Each LSTM's hidden state and then its cell state, by name. One that has not run yet is absent.
   std::map<std::string, std::vector<float>> recurrent;
   /// The cross-attention KV caches that the last StoreCrossCache filled, and their length with any padding.

@@ -55,7 +55,8 @@ TranscribeOptions read_options(const Fields& fields, const Wanted& wanted, bool 
   const std::vector<std::string> candidates = fields.list("languages");
   if (candidates.size() > 1) refuse({400, "invalid_value", "languages"}, "name one language, or none to detect it");
   options.language = fields.text("language").value_or(candidates.empty() ? "" : candidates[0]);
-  options.prompt = prompt_with_names(fields.text("prompt").value_or(""), fields.list("keywords"));
+  options.prompt = fields.text("prompt").value_or("");
+  options.names = fields.list("keywords");
   options.temperature = fields.number("temperature", 0, 1).value_or(0);
   options.beam_size = fields.integer("beam_size", 1, speech::kMaxBeams).value_or(1);
   return options;
@@ -63,6 +64,7 @@ TranscribeOptions read_options(const Fields& fields, const Wanted& wanted, bool 
 
 Json json_body(const Transcript& transcript, const Wanted& wanted) {
   Json body = {{"text", transcript.text}};
+  speech::add_match(transcript, body);
   if (wanted.format == "verbose_json") {
     body = wanted.lemonade_shape ? whisper_server_json(transcript)
                                  : speech::verbose_json(transcript, {.words = wanted.words});

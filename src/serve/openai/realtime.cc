@@ -129,8 +129,10 @@ class RealtimeSession {
       send_transcription("delta", {{"delta", settings_.dialect == Dialect::openai ? text : turn_->text}});
     };
     within_turn([&] {
-      const TranscribeOptions options{
-          .language = settings_.language, .prompt = settings_.prompt, .should_cancel = request_.has_left()};
+      const TranscribeOptions options{.language = settings_.language,
+                                      .prompt = settings_.prompt,
+                                      .should_cancel = request_.has_left(),
+                                      .names = settings_.keywords};
       turn_->utterance =
           std::make_unique<Utterance>(core_, core_.catalog.find(settings_.model), options, request_.record, on_text);
     });

@@ -21,6 +21,7 @@ void read_transcription(const Fields& fields, RealtimeSettings& settings) {
   settings.model = fields.text("model").value_or(settings.model);
   settings.language = fields.text("language").value_or(settings.language);
   settings.prompt = fields.text("prompt").value_or(settings.prompt);
+  if (fields.has("keywords")) settings.keywords = fields.list("keywords");
 }
 
 void read_turns(const Fields& parent, RealtimeSettings& settings) {

@@ -21,6 +21,7 @@ struct RealtimeSettings {
   std::string model;
   std::string language;
   std::string prompt;
+  std::vector<std::string> keywords;
   media::PcmFormat format;
   /// Without these, the client commits each turn.
   std::optional<speech::TurnRules> turns;

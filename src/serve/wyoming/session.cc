@@ -1,12 +1,30 @@
 #include "serve/wyoming/session.h"
 
 #include "base/version.h"
+#include "commands/builtin_sentences.h"
 #include "media/pcm_decoder.h"
 #include "serve/utterance.h"
 #include "serve/wyoming/events.h"
+#include "speech/languages.h"
+#include "speech/transcript_formats.h"
 
 namespace hearth::serve {
 namespace {
+
+/// Home Assistant offers a model only for the codes that it lists, and has some of its own, such as "nb" and "pt-BR".
+std::vector<std::string> language_tags(const speech::RecognizerTraits& traits) {
+  std::vector<std::string> tags(traits.languages.begin(), traits.languages.end());
+  std::vector<std::string> others = {"fil", "jv"};
+  std::ranges::copy(commands::builtin_languages(), std::back_inserter(others));
+  for (const std::string& tag : others) {
+    const std::optional<int> language = speech::find_language(tag);
+    if (language && std::ranges::count(traits.languages, speech::languages()[*language].code) > 0 &&
+        std::ranges::count(tags, tag) == 0) {
+      tags.push_back(tag);
+    }
+  }
+  return tags;
+}
 
 Json info(const Core& core) {
   // Home Assistant offers every listed model's languages, but then uses only the default model.
@@ -14,7 +32,7 @@ Json info(const Core& core) {
   const speech::RecognizerTraits traits = core.models.speech_traits(model);
   const Json described = {
       {"name", model.name}, {"description", model.name}, {"attribution", {{"name", traits.maker}, {"url", traits.url}}},
-      {"installed", true},  {"version", kVersion},       {"languages", traits.languages}};
+      {"installed", true},  {"version", kVersion},       {"languages", language_tags(traits)}};
   const Json program = {{"name", "hearth"},
                         {"description", std::format("{} speech to text", traits.family)},
                         {"attribution", {{"name", "Hearth"}, {"url", ""}}},
@@ -71,7 +89,8 @@ class WyomingSession {
     const auto& [type, data, payload] = *event;
     if (type == "describe") {
       send("info", info(core_));
-      core_.telemetry.add_request({.peer = connection_.peer(), .route = "wyoming describe"});
+      // Home Assistant asks every 30 s, which would bury all else in the log.
+      core_.telemetry.count_request({.route = "wyoming describe"});
     } else if (type == "ping") {
       send("pong", data.has("text") ? Json{{"text", *data.text("text")}} : Json());
     } else if (type == "transcribe") {
@@ -90,14 +109,16 @@ class WyomingSession {
   Utterance& utterance() {
     if (utterance_) return *utterance_;
     RequestRecord& record = start_record("wyoming transcribe");
-    std::vector<std::string> names = core_.settings.names;
+    core_.commands.refresh();
+    std::vector<std::string> names;
     for (const char* list : {"transcript_terms", "transcript_names"})
       std::ranges::copy(request_.list(list), std::back_inserter(names));
     // A client may close its sending side and still wait for the text.
     const TranscribeOptions options{.language = request_.text("language").value_or(""),
-                                    .should_cancel = [this] { return connection_.is_broken(); }};
+                                    .should_cancel = [this] { return connection_.is_broken(); },
+                                    .names = std::move(names)};
     const auto on_text = [this](const std::string& text) { send("transcript-chunk", {{"text", text}}); };
-    utterance_.emplace(core_, core_.catalog.find(request_.text("name").value_or("")), options, record, on_text, names);
+    utterance_.emplace(core_, core_.catalog.find(request_.text("name").value_or("")), options, record, on_text);
     send("transcript-start", with_context(Json::object(), options.language));
     return *utterance_;
   }
@@ -118,7 +139,9 @@ class WyomingSession {
   void finish() {
     utterance().push(decoder_.flush());
     const Transcript transcript = utterance().finish();
-    send("transcript", with_context({{"text", transcript.text}}, transcript.language));
+    Json result = with_context({{"text", transcript.text}}, transcript.language);
+    speech::add_match(transcript, result);
+    send("transcript", result);
     // Home Assistant may have hung up already, which is no failure.
     connection_.write(wyoming_event_bytes("transcript-stop", {}));
   }

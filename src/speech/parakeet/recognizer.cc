@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "media/parakeet_features.h"
 #include "speech/frames.h"
+#include "speech/languages.h"
 #include "speech/parakeet/language_guess.h"
 #include "speech/parakeet/segments.h"
 
@@ -19,10 +21,21 @@ bool writes_several_scripts(std::span<const std::string> pieces) {
   return std::ranges::count(foreign, true) > 0;
 }
 
-ChunkResult clip_text(const Parakeet& parakeet, std::vector<TimedToken> tokens, const ClipSegmentOptions& clip,
+/// Parakeet needs no language, but sentences do. A command is too short to tell it, and a home's names are not.
+std::string_view language_of_sentences(const commands::CommandSet& set) {
+  if (const std::optional<int> own = find_language(set.own_language())) return languages()[*own].code;
+  constexpr std::size_t kEnoughNames = 200;
+  const auto guess =
+      guess_language(joined(std::span(set.names()).first(std::min(set.names().size(), kEnoughNames)), " "));
+  return guess ? guess->code : "en";
+}
+
+ChunkResult clip_text(const Parakeet& parakeet, CommandChoice choice, const ClipSegmentOptions& clip,
                       std::string_view language) {
-  ChunkResult result{.segments = parakeet_segments(tokens, parakeet.pieces, clip), .language = language};
-  result.tokens = std::move(tokens);
+  ChunkResult result{.segments = parakeet_segments(choice.hypothesis.tokens, parakeet.pieces, clip),
+                     .language = language,
+                     .verdict = std::move(choice.verdict),
+                     .tokens = std::move(choice.hypothesis.tokens)};
   if (!language.empty()) return result;
   std::string text;
   for (const Segment& segment : result.segments) text += segment.text;
@@ -56,17 +69,23 @@ ParakeetRecognizer::ParakeetRecognizer(Parakeet parakeet, Arbiter& arbiter, cons
 }
 
 std::unique_ptr<PendingChunk> ParakeetRecognizer::start(const ChunkRequest& request, const TranscribeOptions& options) {
+  const commands::CommandSet* sentences = request.steering.commands();
+  const std::string_view spoken =
+      request.language.empty() && sentences != nullptr ? language_of_sentences(*sentences) : request.language;
+  const int frames = static_cast<int>(request.samples.size() / kSamplesPerFrame);
   ParakeetWorker::Job job{.features = media::parakeet_features(request.samples, parakeet_.config.mel_bands),
-                          .settled = {request.settled.begin(), request.settled.end()}};
-  if (!request.language.empty()) job.banned = foreign_tokens_.at(script_of_language(request.language));
+                          .settled = {request.settled.begin(), request.settled.end()},
+                          .guide = request.steering.guide(spoken, frames)};
+  if (!request.language.empty()) job.banned = &foreign_tokens_.at(script_of_language(request.language));
   const ClipSegmentOptions clip{.start = seconds_of(request.seek),
-                                .duration = seconds_of(std::ssize(request.samples) / kSamplesPerFrame),
+                                .duration = seconds_of(frames),
                                 .word_timestamps = options.word_timestamps,
                                 .segment_timestamps = options.segment_timestamps};
   return pending_chunk(
       scheduler_.submit(std::move(job), request.work_class),
-      [this, clip, language = request.language](std::vector<TimedToken> tokens, double /*previous_end*/) {
-        return clip_text(parakeet_, std::move(tokens), clip, language);
+      [this, clip, language = request.language, spoken](CommandChoice choice, double /*previous_end*/) {
+        const bool is_command = choice.verdict.match == Match::command;
+        return clip_text(parakeet_, std::move(choice), clip, is_command ? spoken : language);
       });
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "speech/parakeet/greedy_choice.h"
+#include "speech/guided_search.h"
 
 // Parakeet cannot be told which language it hears, nor asked. A language that the caller names keeps the text in its
 // script, and language_guess.h infers one from the text.

@@ -5,7 +5,7 @@
 #include "base/arithmetic.h"
 #include "models/parakeet.h"
 #include "speech/frames.h"
-#include "speech/parakeet/ctc_search.h"
+#include "speech/parakeet/durations.h"
 
 namespace hearth::speech {
 namespace {
@@ -73,64 +73,83 @@ void ParakeetWorker::encode(const Chosen& clips, const std::function<void()>& ch
 
 void ParakeetWorker::start_search(Task<Job, Result>& task, std::vector<float> encoded, int frames) const {
   Job& job = task.job;
-  if (!parakeet_.config.transducer) {
-    task.result = ctc_search(parakeet_.config, encoded, job.banned, std::move(job.settled));
-    return;
-  }
+  const formats::ParakeetConfig& config = parakeet_.config;
   job.features = {};
   job.encoded = std::move(encoded);
-  job.context = parakeet_.program->create_context();
-  job.search.emplace(parakeet_.config, frames, std::move(job.banned), std::move(job.settled));
-  if (job.search->done()) task.result = job.search->tokens();
+  GuidedSearch& search = job.search.emplace(
+      GuidedSearch::Settings{.text_of = [this](int token) -> std::string_view { return parakeet_.pieces[token]; },
+                             .frames = frames,
+                             .blank = config.blank,
+                             .merges_repeats = !config.transducer,
+                             .max_tokens_per_frame = config.transducer ? config.transducer->max_symbols_per_step : 1,
+                             .banned = job.banned,
+                             .settled = job.settled},
+      std::move(job.guide));
+  while (!config.transducer && !search.done()) {
+    const std::size_t width = config.vocabulary_size;
+    const GuidedSearch::Duration one_frame{1};
+    search.advance({{{std::span(job.encoded).subspan(search.frame() * width, width), {&one_frame, 1}}}});
+  }
+  if (search.done()) task.result = choose_command(search);
 }
 
 void ParakeetWorker::predict(Tasks& tasks) {
   std::vector<graph::Sequence> sequences;
   std::vector<int> tokens;
-  for (const auto& task : tasks) {
-    if (const std::optional<int> token = task.job.search->token_to_feed()) {
-      sequences.push_back({task.job.context.get(), 1});
-      tokens.push_back(*token);
+  std::vector<Prediction*> wanted;
+  for (auto& task : tasks) {
+    Job& job = task.job;
+    for (const int index : job.search->due()) {
+      Prediction& prediction = job.predictions[index];
+      if (prediction.context) continue;
+      prediction.context = parakeet_.program->create_context();
+      const std::size_t before = tokens.size();
+      if (const auto [parent, token] = job.search->prefix(index); parent >= 0) {
+        prediction.context->copy_recurrent_states(*job.predictions.at(parent).context);
+        tokens.push_back(token);
+      } else {
+        tokens.push_back(parakeet_.config.blank);
+        std::ranges::transform(job.settled, std::back_inserter(tokens), &TimedToken::id);
+      }
+      sequences.push_back({prediction.context.get(), static_cast<int>(tokens.size() - before)});
+      wanted.push_back(&prediction);
     }
   }
   if (tokens.empty()) return;
   const graph::Output rows = predictor_->run({sequences, {{models::kTokens, tokens}}})[0];
-  int row = 0;
-  for (auto& task : tasks) {
-    if (!task.job.search->token_to_feed()) continue;
-    const std::span<const float> predicted = rows.row(row++);
-    task.job.predicted.assign(predicted.begin(), predicted.end());
-  }
+  for (int index = 0, end = 0; index < std::ssize(wanted); ++index)
+    append_floats(wanted[index]->row, rows.row((end += sequences[index].rows) - 1));
 }
 
 void ParakeetWorker::join(Tasks& tasks) {
-  const std::size_t width = parakeet_.config.transducer->width;
-  Chosen joined;
+  const formats::ParakeetConfig::Transducer& transducer = *parakeet_.config.transducer;
+  const std::size_t width = transducer.width;
   std::vector<float> encoded;
   std::vector<float> predicted;
-  for (auto& task : tasks) {
-    TdtSearch& search = *task.job.search;
-    if (!search.needs_logits()) {
-      search.advance({});
-      continue;
+  for (const auto& task : tasks) {
+    const Job& job = task.job;
+    for (const int index : job.search->due()) {
+      append_floats(encoded, std::span(job.encoded).subspan(job.search->frame() * width, width));
+      append_floats(predicted, job.predictions.at(index).row);
     }
-    joined.push_back(&task);
-    append_floats(encoded, std::span(task.job.encoded).subspan(search.frame() * width, width));
-    append_floats(predicted, task.job.predicted);
   }
-  if (joined.empty()) return;
-
-  const std::vector<graph::Sequence> sequences(joined.size(), {.rows = 1});
+  const std::vector<graph::Sequence> sequences(encoded.size() / width, {.rows = 1});
   const auto outputs = joint_->run({sequences, {{models::kEncoded, encoded}, {models::kPredicted, predicted}}});
-  std::vector<float> logits;
-  for (int row = 0; auto* task : joined) {
-    logits.clear();
-    for (const graph::Output& output : outputs) append_floats(logits, output.row(row));
-    ++row;
-    task->attempt([&] {
-      task->job.search->advance(logits);
-      if (task->job.search->done()) task->result = task->job.search->tokens();
+
+  for (int first = 0; auto& task : tasks) {
+    GuidedSearch& search = *task.job.search;
+    const int rows = static_cast<int>(search.due().size());
+    task.attempt([&] {
+      std::vector<std::vector<GuidedSearch::Duration>> durations(rows);
+      std::vector<GuidedSearch::Scores> scores;
+      for (int row = 0; row < rows; ++row) {
+        durations[row] = likely_durations(outputs[1].row(first + row), transducer.durations);
+        scores.push_back({outputs[0].row(first + row), durations[row]});
+      }
+      search.advance(scores);
+      if (search.done()) task.result = choose_command(search);
     });
+    first += rows;
   }
 }
 

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
+#include "speech/command_choice.h"
 #include "speech/parakeet/parakeet.h"
-#include "speech/parakeet/tdt_search.h"
 #include "speech/scheduler.h"
 
 namespace hearth::speech {
@@ -12,21 +13,27 @@ namespace hearth::speech {
 /// of the TDT search, so that the weights are read once for them.
 class ParakeetWorker {
  public:
+  /// The predictor's output for one of a search's prefixes, and its LSTM's state.
+  struct Prediction {
+    std::vector<float> row;
+    std::unique_ptr<graph::Context> context;
+  };
+
   struct Job {
     /// [frame][band], for at least one frame. Empty once it is encoded.
     std::vector<float> features;
-    BannedTokens banned;
+    /// May be null. It must outlive the job.
+    const BannedTokens* banned = nullptr;
     std::vector<TimedToken> settled;
+    Guide guide;
 
     // The rest is the state of a TDT search.
-    std::optional<TdtSearch> search;
+    std::optional<GuidedSearch> search;
     /// [frame][the transducer's width]
     std::vector<float> encoded;
-    /// The predictor's output, and its LSTM's state.
-    std::vector<float> predicted;
-    std::unique_ptr<graph::Context> context;
+    std::map<int, Prediction> predictions;
   };
-  using Result = std::vector<TimedToken>;
+  using Result = CommandChoice;
   using Tasks = std::list<Task<Job, Result>>;
   static constexpr std::size_t kMaxBatch = 16;
 

@@ -35,6 +35,7 @@ Transcript transcribe_in_sequence(const Whisper& whisper, WhisperScheduler& sche
       options.on_progress({std::min(seconds_of(first_frame), mel.seconds_read()), audio.expected_seconds()});
     Window window{std::vector<float>(static_cast<std::size_t>(kWindowFrames) * bands), history.prompt(),
                   find_language(builder.language()), options.seed + first_frame};
+    window.steering = builder.steering();
     const int frames = mel.window(first_frame, kWindowFrames, window.features);
     if (frames == 0) break;
     window.features.resize(static_cast<std::size_t>(frames) * bands);

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "speech/languages.h"
 #include "speech/whisper/short_window.h"
 
 namespace hearth::speech {
@@ -66,7 +67,7 @@ void WindowJob::prepare_prefill() {
 void WindowJob::add_decoder_rows(graph::Context& context, DecoderInput& input) {
   first_selected_row_ = static_cast<int>(input.selected_rows.size());
   if (phase_ == Phase::search) {
-    for (const Hypothesis& hypothesis : search_->live()) {
+    for (const Hypothesis& hypothesis : live()) {
       input.sequences.push_back({&context, 1, hypothesis.slots});
       input.selected_rows.push_back(static_cast<int>(input.tokens.size()));
       input.tokens.push_back(hypothesis.tokens.back());
@@ -99,7 +100,7 @@ void WindowJob::take_logits(const graph::Output& logits) {
       advance_search(logits);
       break;
   }
-  while (need_ == Need::decoder && search_->live().empty()) judge(search_->best());
+  while (need_ == Need::decoder && live().empty()) judge_search();
 }
 
 void WindowJob::take_language(std::span<const float> logits) {
@@ -114,7 +115,10 @@ void WindowJob::take_language(std::span<const float> logits) {
 
 void WindowJob::start_search() {
   phase_ = Phase::search;
-  temperature_ = std::min(1.F, options_.temperature + static_cast<float>(attempt_) * options_.temperature_increment);
+  const std::string_view written = options_.translate ? "en" : languages()[result_.language].code;
+  Guide guide = attempt_ == 0 ? window_.steering.guide(written, audio_frames()) : Guide();
+  const float heated = options_.temperature + static_cast<float>(attempt_) * options_.temperature_increment;
+  temperature_ = guide ? 0 : std::min(1.F, heated);
   const int input_length = static_cast<int>(input_.size());
   // The last token is never fed, so it needs no position.
   const int room = whisper_.config.decoder.positions - input_length + static_cast<int>(window_.prefix.size()) + 1;
@@ -131,24 +135,41 @@ void WindowJob::start_search() {
     settings.first_final_token =
         whisper_.special.first_timestamp + *window_.speech_end / SpecialTokens::kFramesPerTimestamp;
   }
+  guided_.reset();
+  if (guide) {
+    guided_.emplace(whisper_, settings, std::move(guide), first_logits_);
+    return;
+  }
   search_.emplace(settings);
   Distribution first(first_logits_);
   search_->advance({&first, 1});
 }
 
 void WindowJob::advance_search(const graph::Output& logits) {
-  std::vector<Distribution> next;
-  int row = first_selected_row_;
-  for (const Hypothesis& hypothesis : search_->live()) {
-    filter_.apply(hypothesis.tokens, logits.row(row));
-    next.emplace_back(logits.row(row++));
+  std::vector<std::span<float>> rows;
+  for (const Hypothesis& hypothesis : live()) {
+    rows.push_back(logits.row(first_selected_row_ + static_cast<int>(rows.size())));
+    filter_.apply(hypothesis.tokens, rows.back());
   }
+  if (guided_) return guided_->advance(rows);
+  std::vector<Distribution> next(rows.begin(), rows.end());
   search_->advance(next);
 }
 
-void WindowJob::judge(const Hypothesis& best) {
+void WindowJob::judge_search() {
+  if (!guided_) return judge(search_->best(), {});
+  CommandChoice choice = choose_command(guided_->search());
+  Hypothesis chosen{.logprob = choice.hypothesis.logprob, .ended = choice.hypothesis.ended};
+  std::ranges::transform(choice.hypothesis.tokens, std::back_inserter(chosen.tokens), &TimedToken::id);
+  judge(chosen, std::move(choice.verdict));
+}
+
+void WindowJob::judge(const Hypothesis& best, Verdict verdict) {
   Attempt attempt{best.tokens, temperature_, best.average_logprob(),
-                  compression_ratio(trim(whisper_.text_of(best.tokens)))};
+                  compression_ratio(trim(whisper_.text_of(best.tokens))), std::move(verdict)};
+  // An unguided retry could undo a command, or settle a close call by chance.
+  if (attempt.verdict.match == Match::command || attempt.verdict.match == Match::ambiguous)
+    return accept(std::move(attempt));
   const bool unsure = attempt.avg_logprob < options_.logprob_threshold;
   const bool doubtful = unsure || loops(attempt);
   if (shortened_ && (doubtful || !best.ended)) {
@@ -182,7 +203,10 @@ void WindowJob::accept(Attempt attempt) {
   result_.avg_logprob = attempt.avg_logprob;
   result_.compression_ratio = attempt.compression_ratio;
   result_.tokens = std::move(attempt.tokens);
-  result_.segmentation = segment_tokens(result_.tokens, audio_frames(), whisper_.special, window_.prefix.size());
+  result_.verdict = std::move(attempt.verdict);
+  // A sentence is whole even where Whisper left its last segment open.
+  const std::size_t settled = result_.verdict.parse.pieces.empty() ? window_.prefix.size() : result_.tokens.size();
+  result_.segmentation = segment_tokens(result_.tokens, audio_frames(), whisper_.special, settled);
   need_ = options_.word_timestamps ? Need::aligner : Need::nothing;
 }
 

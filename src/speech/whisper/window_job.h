@@ -6,6 +6,8 @@
 
 #include "graph/program.h"
 #include "hearth/transcribe_options.h"
+#include "speech/command_choice.h"
+#include "speech/whisper/guided_decoding.h"
 #include "speech/whisper/logit_filter.h"
 #include "speech/whisper/search.h"
 #include "speech/whisper/segmentation.h"
@@ -26,6 +28,7 @@ struct Window {
   std::vector<int> prefix;
   /// The frame at which speech is known to end. A timestamp that reaches it ends the search.
   std::optional<int> speech_end;
+  Steering steering;
 };
 
 struct WindowResult {
@@ -41,6 +44,7 @@ struct WindowResult {
   /// Every token that the search gave, including those after the last whole segment.
   std::vector<int> tokens;
   bool redone_in_full = false;
+  Verdict verdict;
 };
 
 /// The rows that jobs add to one decoder run.
@@ -74,6 +78,7 @@ class WindowJob {
     float temperature = 0;
     float avg_logprob = 0;
     float compression_ratio = 0;
+    Verdict verdict;
   };
 
   int audio_frames() const { return static_cast<int>(window_.features.size()) / whisper_.config.mel_bands; }
@@ -81,7 +86,9 @@ class WindowJob {
   void take_language(std::span<const float> logits);
   void start_search();
   void advance_search(const graph::Output& logits);
-  void judge(const Hypothesis& best);
+  std::span<const Hypothesis> live() const { return guided_ ? guided_->live() : search_->live(); }
+  void judge_search();
+  void judge(const Hypothesis& best, Verdict verdict);
   bool loops(const Attempt& attempt) const { return attempt.compression_ratio > options_.compression_ratio_threshold; }
   bool replaces_kept(const Attempt& attempt) const;
   void accept(Attempt attempt);
@@ -104,7 +111,9 @@ class WindowJob {
   int attempt_ = 0;
   float temperature_ = 0;
   std::optional<Attempt> kept_;
+  /// One of the two. With names or sentences, the first attempt is guided.
   std::optional<Search> search_;
+  std::optional<GuidedDecoding> guided_;
   WindowResult result_;
 };
 

@@ -8,11 +8,13 @@ namespace hearth::speech {
 ChunkResult window_text(const Whisper& whisper, const WindowResult& window, std::int64_t seek, double previous_end,
                         bool translated) {
   const auto& pieces = window.segmentation.pieces;
-  ChunkResult result{.language = languages()[window.language].code,
-                     .language_probability = window.language_probability,
-                     .redone = window.redone_in_full,
-                     .stopped_at = pieces.empty() ? 0 : pieces.back().end_frame,
-                     .claims_done = window.segmentation.closed};
+  ChunkResult result{
+      .language = languages()[window.language].code,
+      .language_probability = window.language_probability,
+      .redone = window.redone_in_full,
+      .verdict = window.verdict,
+      .stopped_at = pieces.empty() || window.verdict.match == Match::command ? 0 : pieces.back().end_frame,
+      .claims_done = window.segmentation.closed};
   for (const int id : window.tokens) result.tokens.push_back({id});
   for (const auto& [tokens, start_frame, end_frame] : pieces) {
     result.segments.push_back({.text = whisper.text_of(tokens),

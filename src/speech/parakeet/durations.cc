@@ -1,0 +1,21 @@
+#include "speech/parakeet/durations.h"
+
+#include <cmath>
+
+#include "base/fail.h"
+
+namespace hearth::speech {
+
+std::vector<GuidedSearch::Duration> likely_durations(std::span<const float> logits, std::span<const int> frames) {
+  static const int kMaxDurations = getenv("ND") ? atoi(getenv("ND")) : 3;
+  static const float kMaxCost = getenv("DC") ? atof(getenv("DC")) : 4;
+  const std::vector<Distribution::Choice> best = Distribution(logits).top(kMaxDurations);
+  if (best.empty()) fail("the model's logits are not finite; its weights may be damaged");
+  std::vector<GuidedSearch::Duration> durations;
+  for (const auto& [index, logprob] : best) {
+    if (best[0].logprob - logprob <= kMaxCost) durations.push_back({frames[index], best[0].logprob - logprob});
+  }
+  return durations;
+}
+
+}  // namespace hearth::speech
