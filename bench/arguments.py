@@ -9,6 +9,8 @@ from hearth_runs import DEFAULT_BINARY
 from recordings import read_clips
 from results import DEFAULT_RESULTS
 
+HALVES = {"tune": slice(0, None, 2), "report": slice(1, None, 2), "all": slice(None)}
+
 
 def common_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)

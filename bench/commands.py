@@ -20,20 +20,22 @@ from pathlib import Path
 
 import yaml
 
-from arguments import common_parser
+from arguments import HALVES, common_parser
 from hearth_runs import transcribe
 from intents import Home, Matcher, Outcome, read_yaml
 from noise import noise_clips, with_noise
 from recordings import Clip, read_clips, read_table
-from scoring import count_errors, print_header, print_row
+# from scoring import count_errors, print_header, print_row
 
-HALVES = {"tune": slice(0, None, 2), "report": slice(1, None, 2), "all": slice(None)}
 LANGUAGES = ("en", "fr")
 
 
 def without_things_named_in(home: Home, clips: Sequence[Clip]) -> Home:
     said = " | ".join(clip.text for clip in clips)
-    return {key: [each for each in things if not re.search(rf"\b{re.escape(each['name'])}\b", said)] for key, things in home.items()}
+    return {
+        key: [each for each in things if not re.search(rf"\b{re.escape(each['name'])}\b", said)]
+        for key, things in home.items()
+    }
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,9 @@ class Bench:
         results = transcribe(arguments.hearth, arguments.model, [str(flag) for flag in flags], clips, arguments.results)
         return [result["text"] for result in results]
 
-    def tally(self, clips: Sequence[Clip], texts: Sequence[str], judge: Callable[[Clip, str], Outcome]) -> Counter[Outcome]:
+    def tally(
+        self, clips: Sequence[Clip], texts: Sequence[str], judge: Callable[[Clip, str], Outcome]
+    ) -> Counter[Outcome]:
         outcomes = [judge(clip, text) for clip, text in zip(clips, texts, strict=True)]
         for clip, text, outcome in zip(clips, texts, outcomes, strict=True):
             if outcome.value in self.arguments.show:

@@ -29,7 +29,11 @@ def wait_for[T](find: Callable[[], T | None], seconds: float = 120) -> T:
 
 
 def form_body(audio: bytes | None, **fields: object) -> bytes:
-    parts = [(f'name="{name}"', str(value).encode()) for name, value in fields.items()]
+    """A list becomes a field that is repeated."""
+    values = [
+        (name, each) for name, value in fields.items() for each in (value if isinstance(value, list) else [value])
+    ]
+    parts = [(f'name="{name}"', str(value).encode()) for name, value in values]
     if audio is not None:
         parts.append(('name="file"; filename="audio"', audio))
     opening = f"--{BOUNDARY}\r\nContent-Disposition: form-data; "

@@ -11,14 +11,10 @@
 namespace hearth::commands {
 namespace {
 
-static float tuned(const char* name, float value) { return getenv(name) ? atof(getenv(name)) : value; }
 /// A short name sounds like many common words, so the reward grows with the length.
-const float kRewardPerSymbol = tuned("NR", 0.8F);
-const float kUnrewardedSymbols = tuned("NU", 1);
-const float kMaxReward = tuned("NM", 8);
-
 float reward_for(int symbols) {
-  return std::clamp(kRewardPerSymbol * (static_cast<float>(symbols) - kUnrewardedSymbols), 0.F, kMaxReward);
+  constexpr float kUnrewardedSymbols = 1.5F;
+  return std::clamp(static_cast<float>(symbols) - kUnrewardedSymbols, 0.F, NameTrie::kMaxReward);
 }
 
 std::uint64_t edge_key(int node, char32_t code) { return static_cast<std::uint64_t>(node) << 32 | code; }
@@ -26,8 +22,6 @@ std::uint64_t edge_key(int node, char32_t code) { return static_cast<std::uint64
 bool ends_a_word(std::span<const Symbol> text, int end) { return end == std::ssize(text) || text[end].starts_word; }
 
 }  // namespace
-
-float max_name_reward() { return kMaxReward; }
 
 void check_names(std::span<const std::string> names) {
   if (names.size() > kMaxNames) fail<OptionError>("{} names are more than the limit of {}", names.size(), kMaxNames);
@@ -61,7 +55,8 @@ int NameTrie::child(int node, char32_t code) const {
 
 void NameTrie::bank_whole_names(Cursor& cursor) const {
   for (Cursor::Match& match : std::span(cursor.matches).first(cursor.count)) {
-    if (nodes_[match.node].name < 0) continue;
+    if (nodes_[match.node].name < 0 || match.node == match.previous_name) continue;
+    cursor.last_name = match.node;
     cursor.banked = std::max(cursor.banked, match.base + reward_for(nodes_[match.node].depth));
     if (std::exchange(match.is_forced, false)) cursor.is_in_debt = false;
   }
@@ -73,7 +68,9 @@ bool NameTrie::advance(Cursor& cursor, std::span<const Symbol> symbols, bool end
   for (const Symbol& symbol : symbols) {
     if (symbol.starts_word) {
       bank_whole_names(cursor);
-      if (cursor.count < std::ssize(cursor.matches)) cursor.matches[cursor.count++] = {0, cursor.banked, is_forced};
+      if (cursor.count < std::ssize(cursor.matches))
+        cursor.matches[cursor.count++] = {0, cursor.banked, is_forced, cursor.last_name};
+      cursor.last_name = 0;
     }
     int kept = 0;
     for (Cursor::Match match : cursor.open_matches()) {
@@ -121,12 +118,6 @@ int NameTrie::settled_length(std::span<const Symbol> text) const {
     if (name.first < length && length < name.end) return name.first;
   }
   return length;
-}
-
-float NameTrie::reward_of(std::span<const Symbol> text) const {
-  Cursor cursor;
-  advance(cursor, text, /*ends_word=*/true, /*is_forced=*/false);
-  return cursor.banked;
 }
 
 }  // namespace hearth::commands

@@ -13,6 +13,9 @@ namespace hearth::commands {
 /// Phrases to favour, as a trie over folded text. A name starts and ends at the edge of a word.
 class NameTrie {
  public:
+  /// For one name. A search scales rewards to its model's nats.
+  static constexpr float kMaxReward = 10;
+
   /// A search's place in the trie. It follows all matches that overlap, so it needs no failure links.
   struct Cursor {
     struct Match {
@@ -21,14 +24,18 @@ class NameTrie {
       float base = 0;
       /// The search took an unlikely token for this match's sake.
       bool is_forced = false;
+      /// The name that came just before it.
+      int previous_name = 0;
     };
 
     std::span<const Match> open_matches() const { return std::span(matches).first(count); }
 
     std::array<Match, 4> matches;
     int count = 0;
-    /// The reward for whole names, in nats.
+    /// The reward for whole names.
     float banked = 0;
+    /// The node of the last whole name. Saying it again at once earns nothing, or a search would loop on it.
+    int last_name = 0;
     /// An unlikely token was taken, and no name has come of it yet.
     bool is_in_debt = false;
   };
@@ -55,8 +62,6 @@ class NameTrie {
   std::vector<Occurrence> find(std::span<const Symbol> text) const;
   /// How many symbols of a text that may go on are past change: no name that includes a later one includes them.
   int settled_length(std::span<const Symbol> text) const;
-  /// What the text's names are worth together.
-  float reward_of(std::span<const Symbol> text) const;
 
  private:
   struct Node {
@@ -73,9 +78,6 @@ class NameTrie {
   std::unordered_map<std::uint64_t, int> children_;
   std::vector<std::string> spellings_;
 };
-
-/// The most that one name can earn, in nats.
-float max_name_reward();
 
 /// Throws OptionError for a list that NameTrie would refuse.
 void check_names(std::span<const std::string> names);

@@ -16,7 +16,8 @@ struct NumberWords::Rules {
 
 NumberWords::NumberWords(const std::string& language) : rules_(std::make_unique<Rules>(language)) {
   // For a language that it lacks, ICU would spell English.
-  if (U_FAILURE(rules_->status) != 0 || rules_->status == U_USING_DEFAULT_WARNING) return;
+  const std::string found = rules_->format.getLocale(ULOC_ACTUAL_LOCALE, rules_->status).getLanguage();
+  if (U_FAILURE(rules_->status) != 0 || (found == "en" && !language.starts_with("en"))) return;
   for (int index = 0; index < rules_->format.getNumberOfRuleSetNames(); ++index) {
     const icu::UnicodeString name = rules_->format.getRuleSetName(index);
     if (name == u"%spellout-numbering" || name.startsWith(u"%spellout-cardinal") != 0)

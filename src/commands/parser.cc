@@ -88,7 +88,8 @@ class SentenceParser {
       }
       if (kind == Kind::wildcard) result.wildcard_symbols += note->at - first;
       if (kind == Kind::text || kind == Kind::wildcard)
-        result.pieces.push_back({std::exchange(first, note->at), note->at, text, kind == Kind::wildcard});
+        result.pieces.push_back({std::exchange(first, note->at), note->at, text, kind == Kind::wildcard,
+                                 kind == Kind::wildcard || !open_slots.empty()});
     }
     return result;
   }

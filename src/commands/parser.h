@@ -26,6 +26,7 @@ struct Parse {
     int end = 0;
     std::string text;
     bool is_wildcard = false;
+    bool is_in_slot = false;
   };
 
   Meaning meaning;

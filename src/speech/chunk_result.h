@@ -19,6 +19,8 @@ struct ChunkResult {
   float language_probability = 1;
   /// A quick attempt was doubtful, and was repeated in full.
   bool redone = false;
+  /// The model has so little faith in its text that, if the voice detector has little too, the sound was noise.
+  bool is_unsure = false;
   /// TranscriptBuilder respells the segments by it.
   Verdict verdict;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -19,6 +20,8 @@ struct Chunk {
   FrameRange audio;
   /// Never empty.
   std::vector<FrameRange> speech;
+  /// Steps at which the detector had no doubt. Noise that it takes for speech has few.
+  int sure_steps = 0;
 
   bool operator==(const Chunk&) const = default;
 };
@@ -28,7 +31,10 @@ struct Chunk {
 class Chunker {
  public:
   /// A pause of `closing_pause` frames ends a chunk. As a chunk nears its maximum length, ever shorter pauses do.
-  explicit Chunker(int closing_pause) : closing_pause_(closing_pause) {}
+  /// With `reaches_back`, a chunk also takes in sounds shortly before it that may have been speech. In noise the
+  /// detector is late, and a command without its first words can be another.
+  explicit Chunker(int closing_pause, bool reaches_back = false)
+      : closing_pause_(closing_pause), reaches_back_(reaches_back) {}
 
   /// Returns the chunk that this step closes, if any.
   std::optional<Chunk> push(float probability);
@@ -45,11 +51,16 @@ class Chunker {
   std::int64_t start_for_speech_at(std::int64_t frame) const;
 
   int closing_pause_;
+  bool reaches_back_;
   std::int64_t steps_ = 0;
   std::int64_t last_chunk_end_ = 0;
   /// Where the present run of possible speech began, and how many of its steps were likely speech.
   std::int64_t run_start_ = 0;
   int likely_steps_ = 0;
+  /// Of the open chunk, with those of the run that may open it.
+  int sure_steps_ = 0;
+  /// The sounds before the open chunk that may have been speech, with no long gap between them.
+  FrameRange faint_{0, std::numeric_limits<int>::min()};
   std::vector<FrameRange> speech_;
 };
 

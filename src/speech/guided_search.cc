@@ -3,33 +3,58 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "base/fail.h"
 
 namespace hearth::speech {
 namespace {
 
-static float tuned(const char* name, float value) { return getenv(name) ? atof(getenv(name)) : value; }
 // Paths that each track keeps in a frame.
-const int kFreeWidth = tuned("WF", 2);
-const int kNamingWidth = tuned("WN", 4);
-const int kSentenceWidth = tuned("WS", 8);
+constexpr int kFreeWidth = 3;
+constexpr int kSentenceWidth = 8;
 constexpr int kWildcardWidth = 2;
-// How far a path may fall behind, in nats: the best of its own track, and the free text.
-const float kFreeBeam = tuned("BF", 5);
-const float kNamingBeam = tuned("BN", 6);
-const float kSentenceBeam = tuned("BS", 12);
-constexpr float kWildcardBeam = 5;
-const float kMaxSentenceLag = tuned("BL", 30);
-const float kMaxWildcardLag = tuned("BW", 12);
+/// Beside a grammar, which has the names already.
+constexpr int kMaxNamingWidth = 3;
 
-/// A token that is further down the model's list than this is never tried.
-const int kMaxChoices = tuned("NC", 64);
+// How far a path may fall behind the best of its own track, in nats.
+constexpr float kSentenceBeam = 12;
+constexpr float kWildcardBeam = 5;
+// How far it may fall behind the free text. No sentence that lags further would be taken.
+constexpr float kMaxSentenceLag = 22;
+constexpr float kMaxWildcardLag = 12;
+constexpr float kNarrowLag = 3;
+constexpr float kNarrowDurationCost = 1;
+// The same for the free text's own paths, in units of a name's reward.
+constexpr float kFreeBeam = 5;
+constexpr float kNamingBeam = 7.5F;
+
+/// A model finds it cheaper to skip a sound than to write an unexpected word for it, so a sentence earns this for each
+/// symbol outside its wildcards, and for each unit of its names' reward.
+constexpr float kRewardPerKnownSymbol = 0.5F;
+constexpr float kSentenceNameWeight = 0.25F;
+
+// A token that is further down the model's list than this is never tried.
+constexpr int kMaxChoices = 128;
+constexpr int kNarrowChoices = 6;
+
 constexpr float kNothing = -std::numeric_limits<float>::infinity();
 
 }  // namespace
 
-GuidedSearch::GuidedSearch(Settings settings, Guide guide) : settings_(std::move(settings)), guide_(std::move(guide)) {
+GuidedSearch::GuidedSearch(Settings settings, Guide guide)
+    : settings_(std::move(settings)), guide_(std::move(guide)), is_narrow_(guide_.grammar) {
+  if (guide_.grammar) {
+    // A home's names are mostly common words, which need little help.
+    settings_.name_weight /= 2;
+    settings_.naming_width = std::min(settings_.naming_width, kMaxNamingWidth);
+  }
+  start_pass();
+}
+
+void GuidedSearch::start_pass() {
+  trail_.clear();
+  finished_.clear();
   int frame = 0;
   Path first;
   for (const TimedToken& token : settings_.settled) {
@@ -60,7 +85,9 @@ GuidedSearch::GuidedSearch(Settings settings, Guide guide) : settings_(std::move
 /// Likeliest first.
 std::vector<Distribution::Choice> GuidedSearch::choices_in(std::span<const float> logits) const {
   const Distribution distribution(logits);
-  std::vector<Distribution::Choice> choices = distribution.top(guide_ ? kMaxChoices : settings_.beam_size);
+  std::vector<Distribution::Choice> choices = distribution.top(std::max(settings_.beam_size, is_narrow_ ? kNarrowChoices
+                                                                                             : guide_   ? kMaxChoices
+                                                                                                        : 1));
   if (choices.empty() || !std::isfinite(distribution.log_total()))
     fail("the model's logits are not finite; its weights may be damaged");
   if (settings_.banned == nullptr || settings_.banned->empty()) return choices;
@@ -85,6 +112,12 @@ void GuidedSearch::advance(std::span<const Scores> scores) {
     }
   }
   take_next_frame();
+  if (!done() || !std::exchange(is_narrow_, false)) return;
+  plain_text_ = free_text();
+  const auto is_free_text = [text = best_free_path().text_hash](const Path& path) {
+    return path.track == Track::sentence && path.text_hash == text;
+  };
+  if (std::ranges::none_of(finished_, is_free_text)) start_pass();
 }
 
 /// False if the path's track has no way on with this text.
@@ -97,6 +130,7 @@ bool GuidedSearch::read(Path& path, std::string_view text, bool is_forced) {
     path.sentence = guide_.grammar.matcher->advance(path.sentence, symbols_);
     if (path.sentence.id < 0) return false;
     path.track = path.sentence.is_wild ? Track::wildcard : Track::sentence;
+    if (!path.sentence.is_wild) path.known_symbols += static_cast<int>(symbols_.size());
   }
   if (!guide_.names) return !is_forced;
   if (!guide_.names->advance(path.names, symbols_, path.folder.is_between_words(), is_forced)) return false;
@@ -107,8 +141,12 @@ bool GuidedSearch::read(Path& path, std::string_view text, bool is_forced) {
 void GuidedSearch::expand(const Path& path, std::span<const Distribution::Choice> choices,
                           std::span<const Duration> durations) {
   const bool is_sentence = !is_free(path.track);
-  const int max_taken = is_sentence ? kSentenceWidth : settings_.beam_size + kNamingWidth;
-  const float lowest = choices[0].logprob - (is_sentence ? kMaxSentenceLag : commands::max_name_reward() + 2);
+  const int max_taken =
+      is_sentence ? kSentenceWidth : settings_.beam_size + (is_narrow_ || !guide_.names ? 0 : settings_.naming_width);
+  const float reach = is_narrow_    ? kNarrowLag
+                      : is_sentence ? kMaxSentenceLag
+                                    : settings_.name_weight * commands::NameTrie::kMaxReward + 2;
+  const float lowest = choices[0].logprob - reach;
   int taken = 0;
   for (int index = 0; index < std::ssize(choices) && taken < max_taken && choices[index].logprob > lowest; ++index) {
     const Distribution::Choice choice = choices[index];
@@ -120,14 +158,17 @@ void GuidedSearch::expand(const Path& path, std::span<const Distribution::Choice
     Path next = path;
     if (!read(next, text, /*is_forced=*/!is_sentence && index >= settings_.beam_size)) continue;
     ++taken;
-    for (const Duration duration : next.track == Track::free ? durations.first(1) : durations)
-      place(next, choice, duration, is_repeat);
+    for (const Duration duration : next.track == Track::free ? durations.first(1) : durations) {
+      if (!is_narrow_ || duration.cost <= kNarrowDurationCost) place(next, choice, duration, is_repeat);
+    }
   }
 }
 
 void GuidedSearch::place(Path path, Distribution::Choice choice, Duration duration, bool is_repeat) {
   path.logprob += choice.logprob - duration.cost;
-  path.rank = path.logprob + (guide_.names && is_free(path.track) ? guide_.names->reward(path.names) : 0);
+  path.rank = path.logprob + kRewardPerKnownSymbol * static_cast<float>(path.known_symbols);
+  if (guide_.names)
+    path.rank += (is_free(path.track) ? settings_.name_weight : kSentenceNameWeight) * guide_.names->reward(path.names);
   int frames = std::max(duration.frames, 1);
   if (is_repeat && path.last >= std::ssize(settings_.settled)) {
     TrailEntry longer = trail_[path.last];
@@ -157,7 +198,7 @@ void GuidedSearch::finish(Path path) {
   if (guide_.names) guide_.names->advance(path.names, {}, /*ends_word=*/true, /*is_forced=*/false);
   if (path.names.is_in_debt) return;
   path.track = Track::free;
-  path.rank = path.logprob + path.names.banked;
+  path.rank = path.logprob + settings_.name_weight * path.names.banked;
   finished_.push_back(path);
 }
 
@@ -172,10 +213,11 @@ std::array<GuidedSearch::Limits, 4> GuidedSearch::limits() const {
   for (const auto& [frame, paths] : waiting_) std::ranges::for_each(paths, note);
   std::ranges::for_each(finished_, note);
   const auto [free, naming, sentence, wildcard] = best;
-  return {{{std::max(kFreeWidth, settings_.beam_size), free - kFreeBeam},
-           {kNamingWidth, free - kNamingBeam},
-           {kSentenceWidth, std::max(sentence - kSentenceBeam, likeliest_free - kMaxSentenceLag)},
-           {kWildcardWidth, std::max(wildcard - kWildcardBeam, likeliest_free - kMaxWildcardLag)}}};
+  const float lag = is_narrow_ ? kNarrowLag : kMaxSentenceLag;
+  return {{{std::max(kFreeWidth, settings_.beam_size), free - kFreeBeam * settings_.name_weight},
+           {settings_.naming_width, free - kNamingBeam * settings_.name_weight},
+           {is_narrow_ ? kSentenceWidth / 2 : kSentenceWidth, sentence - kSentenceBeam, likeliest_free - lag},
+           {is_narrow_ ? 0 : kWildcardWidth, wildcard - kWildcardBeam, likeliest_free - kMaxWildcardLag}}};
 }
 
 void GuidedSearch::take_next_frame() {
@@ -192,7 +234,8 @@ void GuidedSearch::take_next_frame() {
     std::set<std::tuple<Track, std::uint64_t, std::uint64_t, bool>> texts;
     for (const Path& path : earliest.mapped()) {
       Limits& left = room[static_cast<int>(path.track)];
-      if (left.width == 0 || path.rank < left.floor || std::ssize(active_) == kMaxWidth) continue;
+      if (left.width == 0 || std::ssize(active_) == kMaxWidth) continue;
+      if (path.rank < left.min_rank || path.logprob < left.min_logprob) continue;
       if (!texts.emplace(path.track, path.text_hash, path.folder.key(), path.is_in_run).second) continue;
       --left.width;
       active_.push_back(path);
@@ -208,25 +251,28 @@ int GuidedSearch::prefix_after(int parent, int token) {
 }
 
 GuidedSearch::Hypothesis GuidedSearch::hypothesis_of(const Path& path) const {
-  Hypothesis hypothesis{.logprob = path.logprob, .ended = path.ended};
+  Hypothesis hypothesis{.logprob = path.logprob, .rank = path.rank, .ended = path.ended};
   for (int at = path.last; at >= 0; at = trail_[at].previous) hypothesis.tokens.push_back(trail_[at].token);
   std::ranges::reverse(hypothesis.tokens);
   for (const TimedToken& token : hypothesis.tokens) hypothesis.text += settings_.text_of(token.id);
   return hypothesis;
 }
 
-GuidedSearch::Hypothesis GuidedSearch::free_text() const {
-  return hypothesis_of(std::ranges::max(
-      finished_, {}, [](const Path& path) { return std::pair(path.track == Track::free, path.rank); }));
+const GuidedSearch::Path& GuidedSearch::best_free_path() const {
+  return *std::ranges::max_element(finished_, {},
+                                   [](const Path& path) { return std::pair(path.track == Track::free, path.rank); });
 }
 
-std::vector<GuidedSearch::Hypothesis> GuidedSearch::sentences() const {
+GuidedSearch::Hypothesis GuidedSearch::free_text() const { return hypothesis_of(best_free_path()); }
+
+std::vector<GuidedSearch::Hypothesis> GuidedSearch::sentences(std::size_t max_count) const {
   std::vector<Path> paths = finished_;
-  std::ranges::stable_sort(paths, std::greater(), &Path::logprob);
+  std::ranges::stable_sort(paths, std::greater(), &Path::rank);
   std::set<std::uint64_t> texts;
   std::vector<Hypothesis> found;
   for (const Path& path : paths) {
-    if (!is_free(path.track) && texts.insert(path.text_hash).second) found.push_back(hypothesis_of(path));
+    if (!is_free(path.track) && found.size() < max_count && texts.insert(path.text_hash).second)
+      found.push_back(hypothesis_of(path));
   }
   return found;
 }

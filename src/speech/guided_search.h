@@ -19,6 +19,9 @@ using BannedTokens = std::vector<bool>;
 /// grammar, side by side. The free text leaves the greedy path only to spell a whole name, so without a guide this is
 /// greedy search. It serves transducers, CTC, and Whisper, for which each token is a frame.
 ///
+/// Most commands are heard right as they are, so a first, narrow pass looks only for the free text's close rivals. If
+/// that text is no sentence, a wide pass starts again from prefix 0.
+///
 /// It runs no model, so that a scheduler can put the steps of many searches into one run:
 ///
 ///     while (!search.done()) search.advance(the scores of each of search.due() at search.frame());
@@ -41,6 +44,10 @@ class GuidedSearch {
     int first_final_token = std::numeric_limits<int>::max();
     /// Above 1, the free text has an ordinary beam search.
     int beam_size = 1;
+    /// Nats for each unit of a name's reward. The surer a model is of its own spellings, the more it takes.
+    float name_weight = 1;
+    /// Paths that may be spelling a name against the model's liking.
+    int naming_width = 4;
     /// A ban changes how a sound is written, and never whether it is. May be null.
     const BannedTokens* banned = nullptr;
     /// Every result starts with these, which make prefix 0. The search goes on after their frames.
@@ -69,6 +76,8 @@ class GuidedSearch {
     std::vector<TimedToken> tokens;
     /// Of the tokens after the settled ones, blanks and the end included.
     float logprob = 0;
+    /// The logprob with the rewards for names and for a sentence's length.
+    float rank = 0;
     bool ended = false;
     std::string text;
   };
@@ -86,8 +95,10 @@ class GuidedSearch {
   const Guide& guide() const { return guide_; }
   // Once the search is done:
   Hypothesis free_text() const;
-  /// Different sentences of the grammar, likeliest first.
-  std::vector<Hypothesis> sentences() const;
+  /// With a grammar: the free text with no names favoured.
+  const Hypothesis& plain_text() const { return plain_text_; }
+  /// Different sentences of the grammar, by rank.
+  std::vector<Hypothesis> sentences(std::size_t max_count) const;
 
  private:
   /// Paths compete only within their track.
@@ -106,8 +117,9 @@ class GuidedSearch {
     /// Its last token in `trail_`, or -1.
     int last = -1;
     float logprob = 0;
-    /// The logprob with the reward for names.
     float rank = 0;
+    /// Those that a sentence has outside its wildcards.
+    int known_symbols = 0;
     int tokens_in_frame = 0;
     /// CTC's last frame had the last token.
     bool is_in_run = false;
@@ -125,13 +137,15 @@ class GuidedSearch {
 
   struct Limits {
     int width;
-    /// The lowest rank that is kept.
-    float floor;
+    float min_rank;
+    float min_logprob = -std::numeric_limits<float>::infinity();
   };
 
   static bool is_free(Track track) { return track == Track::free || track == Track::naming; }
   std::vector<Distribution::Choice> choices_in(std::span<const float> logits) const;
   bool is_final(int token) const { return token == settings_.end_of_text || token >= settings_.first_final_token; }
+  void start_pass();
+  const Path& best_free_path() const;
   bool read(Path& path, std::string_view text, bool is_forced);
   void expand(const Path& path, std::span<const Distribution::Choice> choices, std::span<const Duration> durations);
   void place(Path path, Distribution::Choice choice, Duration duration, bool is_repeat);
@@ -143,6 +157,8 @@ class GuidedSearch {
 
   Settings settings_;
   Guide guide_;
+  bool is_narrow_;
+  Hypothesis plain_text_;
   std::vector<Prefix> prefixes_{{-1, -1}};
   std::map<std::pair<int, int>, int> children_;
   std::vector<TrailEntry> trail_;

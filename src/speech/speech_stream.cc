@@ -33,6 +33,16 @@ std::optional<Chunk> remainder_of(const Chunk& chunk, const ChunkResult& result)
   return rest;
 }
 
+/// A clatter can pass the voice detector, and a model then makes a few words of it. Neither is sure of it.
+bool is_noise(const Chunk& chunk, const ChunkResult& result) {
+  constexpr int kMinSureSteps = 7;
+  constexpr int kMaxNoiseFrames = 400;
+  std::int64_t frames = 0;
+  for (const FrameRange& range : chunk.speech) frames += range.end - range.start;
+  return result.is_unsure && result.verdict.match != Match::command && chunk.sure_steps < kMinSureSteps &&
+         frames <= kMaxNoiseFrames;
+}
+
 }  // namespace
 
 SpeechStream::SpeechStream(ChunkRecognizer& recognizer, TranscribeOptions options, WorkClass work_class,
@@ -44,7 +54,7 @@ SpeechStream::SpeechStream(ChunkRecognizer& recognizer, TranscribeOptions option
       chosen_language_(chosen_language(options_, recognizer.traits())),
       builder_(options_, chosen_language_),
       detector_(recognizer.vad()),
-      chunker_(live_ ? kLiveClosingPause : kClosingPause) {}
+      chunker_(live_ ? kLiveClosingPause : kClosingPause, /*reaches_back=*/options_.commands != nullptr) {}
 
 void SpeechStream::push(std::span<const float> samples) {
   if (options_.should_cancel && options_.should_cancel()) throw Cancelled();
@@ -134,6 +144,7 @@ void SpeechStream::collect_oldest() {
   Work work = std::move(closed_.front());
   closed_.pop_front();
   ChunkResult result = work.result->get(builder_.end(), options_.should_cancel);
+  if (reported_ == 0 && is_noise(work.chunk, result)) result = {.redone = result.redone};
   std::optional<Chunk> rest = remainder_of(work.chunk, result);
   const FrameRange audio = work.chunk.audio;
   std::string text;

@@ -10,6 +10,9 @@
 namespace hearth::testing {
 
 struct PlainContext final : graph::Context {
+  void copy_recurrent_states(const graph::Context& other) override {
+    recurrent = static_cast<const PlainContext&>(other).recurrent;
+  }
   /// A position's key and value, by slot or by page * kPageSize + place in the page.
   using Cache = std::map<int, std::pair<std::vector<float>, std::vector<float>>>;
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 
 #include "backends/cpu/step.h"
 
@@ -8,13 +7,20 @@ namespace {
 
 using kernels::kTile;
 
-void update_cell(const float* gates, int width, float* hidden, float* cell) {
-  const auto sigmoid = [](float x) { return 1 / (1 + std::exp(-x)); };
-  const auto tanh = [&](float x) { return 2 * sigmoid(2 * x) - 1; };
+/// Overwrites the gates. The kernels have the only vector sigmoid, and tanh(x) is 2 sigmoid(2 x) - 1.
+void update_cell(const kernels::Kernels& kernels, float* gates, int width, float* hidden, float* cell) {
+  const auto sigmoid = [&](float* values, int count) {
+    kernels.elementwise({values}, 1, count, kernels::Activation::sigmoid, {}, {{values}});
+  };
+  for (int at = 0; at < width; ++at) gates[2 * width + at] *= 2;
+  sigmoid(gates, 4 * width);
   for (int at = 0; at < width; ++at) {
-    cell[at] = sigmoid(gates[width + at]) * cell[at] + sigmoid(gates[at]) * tanh(gates[2 * width + at]);
-    hidden[at] = sigmoid(gates[3 * width + at]) * tanh(cell[at]);
+    cell[at] = gates[width + at] * cell[at] + gates[at] * (2 * gates[2 * width + at] - 1);
+    hidden[at] = 2 * cell[at];
   }
+  sigmoid(hidden, width);
+  for (int at = 0; at < width; ++at) hidden[at] = gates[3 * width + at] * (2 * hidden[at] - 1);
+  std::fill(hidden + width, hidden + round_up(width, kTile), 0.F);
 }
 
 }  // namespace
@@ -53,7 +59,7 @@ void run(const graph::Lstm& operation, const Step& step) {
                         .output = {gates}});
     exec.pool.for_each(count, [&](int task, int /*worker*/) {
       float* hidden = hidden_of(first + task);
-      update_cell(gates[task], step.output.width, hidden, hidden + padded);
+      update_cell(exec.kernels, gates[task], step.output.width, hidden, hidden + padded);
       exec.kernels.elementwise({hidden}, 1, padded, kernels::Activation::none, {}, step.output.from(first + task));
     });
   }

@@ -9,7 +9,7 @@
 namespace hearth::serve {
 namespace {
 
-constexpr std::size_t kMaxParts = 1000;
+constexpr std::size_t kMaxParts = 10'000;
 
 std::uint64_t stated_length(const HttpRequest& request) {
   const std::string digits = request.header("content-length");

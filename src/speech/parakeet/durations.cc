@@ -1,14 +1,12 @@
 #include "speech/parakeet/durations.h"
 
-#include <cmath>
-
 #include "base/fail.h"
 
 namespace hearth::speech {
 
 std::vector<GuidedSearch::Duration> likely_durations(std::span<const float> logits, std::span<const int> frames) {
-  static const int kMaxDurations = getenv("ND") ? atoi(getenv("ND")) : 3;
-  static const float kMaxCost = getenv("DC") ? atof(getenv("DC")) : 4;
+  constexpr int kMaxDurations = 3;
+  constexpr float kMaxCost = 4;
   const std::vector<Distribution::Choice> best = Distribution(logits).top(kMaxDurations);
   if (best.empty()) fail("the model's logits are not finite; its weights may be damaged");
   std::vector<GuidedSearch::Duration> durations;

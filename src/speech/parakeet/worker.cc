@@ -82,6 +82,8 @@ void ParakeetWorker::start_search(Task<Job, Result>& task, std::vector<float> en
                              .blank = config.blank,
                              .merges_repeats = !config.transducer,
                              .max_tokens_per_frame = config.transducer ? config.transducer->max_symbols_per_step : 1,
+                             .name_weight = 1.5F,
+                             .naming_width = 12,
                              .banned = job.banned,
                              .settled = job.settled},
       std::move(job.guide));

@@ -11,7 +11,9 @@ GuidedSearch::Settings guided_settings(const Whisper& whisper, const SearchSetti
                                 .frames = std::max(settings.max_tokens, static_cast<int>(settings.prefix.size()) + 1),
                                 .end_of_text = settings.end_of_text,
                                 .first_final_token = settings.first_final_token,
-                                .beam_size = settings.width};
+                                .beam_size = settings.width,
+                                .name_weight = 0.9F,
+                                .naming_width = 6};
   for (const int token : settings.prefix) guided.settled.push_back({token, static_cast<int>(guided.settled.size()), 1});
   return guided;
 }
@@ -22,10 +24,17 @@ GuidedDecoding::GuidedDecoding(const Whisper& whisper, const SearchSettings& set
                                std::vector<float> first_logits)
     : special_(whisper.special),
       search_(guided_settings(whisper, settings), std::move(guide)),
-      next_slot_(settings.input_length),
-      live_{{settings.prefix, std::vector<int>(settings.input_length)}} {
-  std::iota(live_[0].slots.begin(), live_[0].slots.end(), 0);
-  advance(std::array{std::span(first_logits)});
+      input_{settings.prefix, std::vector<int>(settings.input_length)},
+      first_logits_(std::move(first_logits)) {
+  std::iota(input_.slots.begin(), input_.slots.end(), 0);
+  start_pass();
+}
+
+/// A pass needs none of the last one's slots.
+void GuidedDecoding::start_pass() {
+  next_slot_ = static_cast<int>(input_.slots.size());
+  live_ = {input_};
+  advance(std::array{std::span(first_logits_)});
 }
 
 /// Which of many neighbouring timestamps comes says nothing of the words, so the best one gets the weight of all.
@@ -46,6 +55,7 @@ void GuidedDecoding::advance(std::span<const std::span<float>> logits) {
   }
   const std::vector<int> fed(search_.due().begin(), search_.due().end());
   search_.advance(scores);
+  if (!search_.done() && search_.due()[0] == 0) return start_pass();
 
   std::vector<Hypothesis> next;
   for (const int index : search_.due()) {

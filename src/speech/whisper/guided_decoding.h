@@ -21,11 +21,14 @@ class GuidedDecoding {
   const GuidedSearch& search() const { return search_; }
 
  private:
+  void start_pass();
   void pool_timestamps(std::span<float> logits) const;
 
   const SpecialTokens& special_;
   GuidedSearch search_;
-  int next_slot_;
+  Hypothesis input_;
+  std::vector<float> first_logits_;
+  int next_slot_ = 0;
   std::vector<Hypothesis> live_;
 };
 

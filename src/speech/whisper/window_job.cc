@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "speech/languages.h"
+#include "speech/whisper/prompt_echo.h"
 #include "speech/whisper/short_window.h"
 
 namespace hearth::speech {
@@ -29,6 +30,12 @@ WindowJob::WindowJob(const Whisper& whisper, Window window, TranscribeOptions op
       options_(std::move(options)),
       filter_{whisper.special, options_.suppress_non_speech ? std::span(whisper.non_speech_tokens) : std::span<int>(),
               options_.segment_timestamps} {}
+
+/// Retries seldom mend a few unsure words in noise, and would multiply the wait for a command.
+bool WindowJob::is_brief() const {
+  constexpr int kMaxBriefFrames = 8 * kFramesPerSecond;
+  return options_.windowing == Windowing::speech && audio_frames() <= kMaxBriefFrames;
+}
 
 void WindowJob::encode(graph::Runner& encoder, graph::Context& context, std::function<void()> checkpoint) {
   const bool may_shorten = options_.windowing != Windowing::full && !result_.redone_in_full;
@@ -100,7 +107,7 @@ void WindowJob::take_logits(const graph::Output& logits) {
       advance_search(logits);
       break;
   }
-  while (need_ == Need::decoder && live().empty()) judge_search();
+  while (need_ == Need::decoder && phase_ == Phase::search && live().empty()) judge_search();
 }
 
 void WindowJob::take_language(std::span<const float> logits) {
@@ -125,7 +132,7 @@ void WindowJob::start_search() {
   SearchSettings settings{
       .width = temperature_ > 0 ? options_.best_of : options_.beam_size,
       .temperature = temperature_,
-      .max_tokens = std::min(room, shortened_ ? max_tokens_in(audio_frames()) : kMaxNewTokens),
+      .max_tokens = std::min(room, shortened_ || is_brief() ? max_tokens_in(audio_frames()) : kMaxNewTokens),
       .end_of_text = whisper_.special.end_of_text,
       .input_length = input_length,
       .seed = window_.seed + attempt_,
@@ -171,7 +178,7 @@ void WindowJob::judge(const Hypothesis& best, Verdict verdict) {
   if (attempt.verdict.match == Match::command || attempt.verdict.match == Match::ambiguous)
     return accept(std::move(attempt));
   const bool unsure = attempt.avg_logprob < options_.logprob_threshold;
-  const bool doubtful = unsure || loops(attempt);
+  const bool doubtful = (unsure && !is_brief()) || loops(attempt);
   if (shortened_ && (doubtful || !best.ended)) {
     result_.redone_in_full = true;
     need_ = Need::encoder;
@@ -185,7 +192,8 @@ void WindowJob::judge(const Hypothesis& best, Verdict verdict) {
   }
   if (replaces_kept(attempt)) kept_ = std::move(attempt);
   constexpr float kHottest = 1.0001F;
-  const bool can_retry = options_.temperature_increment > 0 && temperature_ + options_.temperature_increment < kHottest;
+  const bool can_retry = options_.temperature_increment > 0 &&
+                         temperature_ + options_.temperature_increment < kHottest && !(is_brief() && attempt_ > 0);
   if (!doubtful || !can_retry) return accept(std::move(*kept_));
   ++attempt_;
   start_search();
@@ -199,6 +207,16 @@ bool WindowJob::replaces_kept(const Attempt& attempt) const {
 }
 
 void WindowJob::accept(Attempt attempt) {
+  const std::string text = whisper_.text_of(attempt.tokens);
+  if (options_.windowing != Windowing::full && !window_.prompt.empty() && echoes_prompt(text, options_.prompt)) {
+    echo_ = std::move(attempt);
+    window_.prompt.clear();
+    kept_.reset();
+    attempt_ = 0;
+    return prepare_prefill();
+  }
+  if (echo_ && sound_alike(whisper_.text_of(echo_->tokens), text)) attempt = std::move(*echo_);
+
   result_.temperature = attempt.temperature;
   result_.avg_logprob = attempt.avg_logprob;
   result_.compression_ratio = attempt.compression_ratio;

@@ -82,6 +82,7 @@ class WindowJob {
   };
 
   int audio_frames() const { return static_cast<int>(window_.features.size()) / whisper_.config.mel_bands; }
+  bool is_brief() const;
   void prepare_prefill();
   void take_language(std::span<const float> logits);
   void start_search();
@@ -111,6 +112,8 @@ class WindowJob {
   int attempt_ = 0;
   float temperature_ = 0;
   std::optional<Attempt> kept_;
+  /// A result that repeats the prompt. It stands only if a search without the prompt hears much the same.
+  std::optional<Attempt> echo_;
   /// One of the two. With names or sentences, the first attempt is guided.
   std::optional<Search> search_;
   std::optional<GuidedDecoding> guided_;
