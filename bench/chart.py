@@ -1,4 +1,4 @@
-"""chart.py IMAGE TITLE BARS: draws the times that peers.py measured. Runs in the peers' environment."""
+"""chart.py IMAGE TITLE BARS: draws the times that peers.py or command_peers.py measured. Runs in the peers' environment."""
 
 import json
 import sys
@@ -13,10 +13,10 @@ def main() -> None:
     rcParams["svg.fonttype"] = "none"
     figure = Figure(figsize=(8, 0.7 + 0.36 * len(bars)), layout="constrained")
     axes = figure.subplots()
-    colours = ["#d9531e" if bar["name"] == "hearth" else "#9aa3ad" for bar in bars]
+    colours = ["#d9531e" if bar["name"].lower().startswith("hearth") else "#9aa3ad" for bar in bars]
     drawn = axes.barh([bar["name"] for bar in bars], [bar["seconds"] for bar in bars], color=colours)
-    axes.bar_label(drawn, [f"{bar['seconds']:.2f} s, WER {bar['errors']}%" for bar in bars], padding=5)
-    axes.set(xticks=[], xlim=(0, 1.4 * bars[0]["seconds"]), frame_on=False)
+    axes.bar_label(drawn, [f"{bar['seconds']:.2f} s, {bar['note']}" for bar in bars], padding=5)
+    axes.set(xticks=[], xlim=(0, 1.6 * bars[0]["seconds"]), frame_on=False)
     axes.tick_params(length=0)
     figure.suptitle(title, fontsize=11)
     figure.savefig(image, metadata={"Date": None, "Creator": None})

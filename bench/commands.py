@@ -25,7 +25,7 @@ from hearth_runs import transcribe
 from intents import Home, Matcher, Outcome, read_yaml
 from noise import noise_clips, with_noise
 from recordings import Clip, read_clips, read_table
-# from scoring import count_errors, print_header, print_row
+from scoring import count_errors, print_header, print_row
 
 LANGUAGES = ("en", "fr")
 
@@ -72,6 +72,9 @@ class Bench:
                 print(f"  {outcome.value}: {clip.name}: {text}")
         return Counter(outcomes)
 
+    def judge_in_home(self, clips: Sequence[Clip], texts: Sequence[str], matcher: Matcher) -> Counter[Outcome]:
+        return self.tally(clips, texts, lambda clip, text: matcher.judge(text, clip.text))
+
     def home_row(self, language: str, decibels: int | None, knows: str) -> Counter[Outcome]:
         file = self.home_file(language)
         home = read_yaml(file)
@@ -86,7 +89,7 @@ class Bench:
             file.write_text(yaml.safe_dump(home, allow_unicode=True), encoding="utf-8")
         clips = self.in_noise(clips, decibels)
         texts = self.texts(clips, *(() if knows == "nothing" else ("--home", file)))
-        return self.tally(clips, texts, lambda clip, text: matcher.judge(text, clip.text))
+        return self.judge_in_home(clips, texts, matcher)
 
     def home(self) -> None:
         for decibels in (None, 10):
@@ -113,16 +116,22 @@ class Bench:
         print()
         print_header("No command", "Clips", "With text", "Became a command", "WER % without a home", "With")
         for name, clips in sets.items():
-            spoken: list[Clip] = []
-            texts: list[str] = []
-            actions = 0
+            spoken = sorted(
+                (replace(clip, language=clip.language or "en") for clip in clips), key=lambda clip: clip.language
+            )
+            plain, texts, actions = self.texts(spoken), list[str](), 0
             for language in LANGUAGES:
-                chosen = [replace(clip, language=language) for clip in clips if (clip.language or "en") == language]
-                matcher = Matcher.of_home(language, read_yaml(self.home_file(language)))
-                heard = self.texts(chosen, "--home", self.home_file(language))
-                counts = self.tally(chosen, heard, lambda clip, text, matcher=matcher: matcher.judge(text, clip.text))  # type: ignore[misc]
-                spoken, texts, actions = spoken + chosen, texts + heard, actions + counts[Outcome.WRONG]
-            rates = [count_errors(spoken, each) for each in (self.texts(spoken), texts)] if spoken[0].text else ["", ""]
+                chosen = [(clip, text) for clip, text in zip(spoken, plain, strict=True) if clip.language == language]
+                heard = self.texts([clip for clip, _ in chosen], "--home", self.home_file(language))
+                # Where there is no reference, a clip may say one of Home Assistant's sentences, as in "play the Beatles".
+                known = [
+                    replace(clip, text=clip.text or (text if name == "noncommands" else "")) for clip, text in chosen
+                ]
+                actions += self.judge_in_home(
+                    known, heard, Matcher.of_home(language, read_yaml(self.home_file(language)))
+                )[Outcome.WRONG]
+                texts += heard
+            rates = [count_errors(spoken, each) for each in (plain, texts)] if spoken[0].text else ["", ""]
             print_row(name, len(clips), sum(map(bool, texts)), actions, *rates)
 
 

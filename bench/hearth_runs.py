@@ -38,7 +38,7 @@ def transcribe(binary: Path, model: str, flags: Sequence[str], clips: Sequence[C
     missing = [clip for clip in clips if not results.has(clip)]
     for language in sorted({clip.language for clip in missing}):
         batch = {str(clip.path): clip for clip in missing if clip.language == language}
-        command = [str(binary), "transcribe", "-m", model, "-l", language or "auto", "--format", "jsonl", *flags]
+        command = [str(binary), "transcribe", "-m", model, "-l", language or "auto", "--format", "jsonl", "-q", *flags]
         with subprocess.Popen([*command, *batch], stdout=subprocess.PIPE) as process:
             assert process.stdout is not None
             for line in process.stdout:

@@ -95,7 +95,11 @@ class ParakeetReference:
 
         with self.model.joint.head.register_forward_hook(leave_a_full_frame):
             limit = config.max_symbols_per_step * inputs["attention_mask"].numel()
-            output = self.model.generate(**inputs, max_new_tokens=limit)
+            # Hearth does not download generation_config.json, which holds these two.
+            durations = list(range(config.vocab_size, config.vocab_size + len(config.durations)))
+            output = self.model.generate(
+                **inputs, max_new_tokens=limit, decoder_start_token_id=self.blank, suppress_tokens=durations
+            )
         return output.sequences[0].tolist(), lengths, output.durations[0].tolist()
 
     def _inputs(self, audio: Floats) -> dict[str, torch.Tensor]:

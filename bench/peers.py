@@ -1,6 +1,6 @@
 """Runs Hearth and its peers in turn on sets of recordings, and prints time, word error rate and memory side by side.
 
-    bench/peers.py RECORDINGS --model small --set commands --whisper-cpp BIN --ggml FILE --chart docs/speed.svg
+    bench/peers.py RECORDINGS --model small --set commands --whisper-cpp BIN --ggml FILE --chart speed.svg
     bench/peers.py RECORDINGS --model parakeet --set commands long --clips ::3 1:2 --whisper-cpp BIN
 
 The Python peers are installed on first use. whisper.cpp runs only where its path is given. Parakeet is converted for it
@@ -62,7 +62,7 @@ def compare(runners: Runners, clips: Sequence[Clip]) -> list[dict[str, object]]:
         median, total, errors = statistics.median(run.seconds), sum(run.seconds), count_errors(clips, run.texts)
         times = (f"{median:.3f}", f"{median / statistics.median(ours):.1f}", f"{total:.1f}", f"{total / sum(ours):.1f}")
         print_row(name, *times, errors, f"{run.peak_megabytes:.0f}", run.note)
-        bars.append({"name": name, "seconds": median, "errors": str(errors)})
+        bars.append({"name": name, "seconds": median, "note": f"WER {errors}%"})
     return bars
 
 

@@ -38,11 +38,14 @@ async function run(work) {
   refresh().catch(showError);
 }
 
+const names = () => byId("names").value.split("\n").map((name) => name.trim()).filter(Boolean);
+
 function uploadForm(file, model) {
   const form = new FormData();
   const wanted = { response_format: "verbose_json", "include[]": "subtitles", stream: true };
   const fields = { model, language: byId("language").value, ...wanted, file };
   for (const field of Object.entries(fields)) form.append(...field);
+  for (const name of names()) form.append("keywords[]", name);
   return form;
 }
 
@@ -75,7 +78,8 @@ async function recordAndTranscribe(signal) {
     button.classList.toggle("recording", recording);
   };
   const model = await chosenModel("model", report, signal);
-  const stop = await record({ model, language: byId("language").value }, transcript.showDraft, showError);
+  const settings = { model, language: byId("language").value, keywords: names() };
+  const stop = await record(settings, transcript.showDraft, showError);
   report("Listening");
   show(true);
   await new Promise((resolve) => {

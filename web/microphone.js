@@ -14,7 +14,7 @@ function wavFile(pieces, rate) {
 
 const base64 = (pieces) => btoa(pieces.map((piece) => String.fromCharCode(...new Uint8Array(piece.buffer))).join(""));
 
-async function openSession({ model, language }, rate, onText, onError) {
+async function openSession({ model, language, keywords }, rate, onText, onError) {
   const socket = await openSocket("v1/realtime", { intent: "transcription", model });
   const turns = new Map();
   socket.onmessage = ({ data }) => {
@@ -24,7 +24,7 @@ async function openSession({ model, language }, rate, onText, onError) {
     turns.set(turn, transcript ?? (turns.get(turn) ?? "") + delta);
     onText([...turns.values()].join(" "));
   };
-  const input = { format: { type: "audio/pcm", rate }, transcription: { language } };
+  const input = { format: { type: "audio/pcm", rate }, transcription: { language, keywords } };
   socket.send(JSON.stringify({ type: "session.update", session: { audio: { input } } }));
   return socket;
 }

@@ -6,15 +6,23 @@ arch: [amd64]
 startup: services
 # So that Home Assistant discovers it.
 host_network: true
+# To learn the home's names and sentence triggers, with the Supervisor's token.
+homeassistant_api: true
+# For custom_sentences.
+map:
+  - type: homeassistant_config
+    read_only: true
 backup_exclude: [".cache"]
 timeout: 45
 options:
   model: small
   language: auto
+  commands: true
   names: []
   wyoming_port: 10300
 schema:
   model: str
   language: str
+  commands: bool
   names: [str]
   wyoming_port: port

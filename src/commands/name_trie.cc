@@ -55,8 +55,9 @@ int NameTrie::child(int node, char32_t code) const {
 
 void NameTrie::bank_whole_names(Cursor& cursor) const {
   for (Cursor::Match& match : std::span(cursor.matches).first(cursor.count)) {
-    if (nodes_[match.node].name < 0 || match.node == match.previous_name) continue;
+    if (nodes_[match.node].name < 0) continue;
     cursor.last_name = match.node;
+    if (match.node == match.previous_name) continue;
     cursor.banked = std::max(cursor.banked, match.base + reward_for(nodes_[match.node].depth));
     if (std::exchange(match.is_forced, false)) cursor.is_in_debt = false;
   }

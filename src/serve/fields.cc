@@ -65,6 +65,7 @@ void Fields::add_form_field(std::string name, std::string_view value) {
   if (formats::valid_utf8(value) != value) refuse({.code = "invalid_value", .param = name}, "'{}' is not UTF-8", name);
   // A browser sends the fields that were left blank.
   if (!value.empty()) values_[name].push_back(value);
+  if (values_.size() > kMaxKeys) refuse({413, "too_large"}, "the form has over {} different fields", kMaxKeys);
 }
 
 const Json& Fields::raw(const std::string& name) const {

@@ -19,8 +19,9 @@ struct ChunkResult {
   float language_probability = 1;
   /// A quick attempt was doubtful, and was repeated in full.
   bool redone = false;
-  /// The model has so little faith in its text that, if the voice detector has little too, the sound was noise.
-  bool is_unsure = false;
+  /// Above 0, the model has so little faith in its text that the sound may have been noise. Each unit outweighs one of
+  /// the voice detector's sure steps.
+  float doubt = 0;
   /// TranscriptBuilder respells the segments by it.
   Verdict verdict;
 

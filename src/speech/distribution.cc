@@ -8,6 +8,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "base/fail.h"
+
 namespace hearth::speech {
 namespace {
 
@@ -43,6 +45,14 @@ float largest(std::span<const float> values) {
   }
   for (const float value : values) peaks[0] = std::max(peaks[0], value);
   return std::ranges::max(peaks);
+}
+
+void check_logits(std::span<const float> logits) {
+  // Counting, unlike a search that stops early, becomes vector code.
+  int not_numbers = 0;
+  for (const float logit : logits) not_numbers += std::isnan(logit) ? 1 : 0;
+  if (not_numbers > 0 || !std::isfinite(largest(logits)))
+    fail("the model's logits are not finite; its weights may be damaged");
 }
 
 template <typename Visit>

@@ -8,6 +8,9 @@ namespace hearth::speech {
 
 float largest(std::span<const float> values);
 
+/// Fails if any logit is not a number, or the largest is infinite.
+void check_logits(std::span<const float> logits);
+
 /// The softmax of some logits. They must outlive it. Tokens of negligible probability are never chosen.
 class Distribution {
  public:

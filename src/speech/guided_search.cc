@@ -1,11 +1,8 @@
 #include "speech/guided_search.h"
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 #include <utility>
-
-#include "base/fail.h"
 
 namespace hearth::speech {
 namespace {
@@ -84,12 +81,11 @@ void GuidedSearch::start_pass() {
 
 /// Likeliest first.
 std::vector<Distribution::Choice> GuidedSearch::choices_in(std::span<const float> logits) const {
+  check_logits(logits);
   const Distribution distribution(logits);
   std::vector<Distribution::Choice> choices = distribution.top(std::max(settings_.beam_size, is_narrow_ ? kNarrowChoices
                                                                                              : guide_   ? kMaxChoices
                                                                                                         : 1));
-  if (choices.empty() || !std::isfinite(distribution.log_total()))
-    fail("the model's logits are not finite; its weights may be damaged");
   if (settings_.banned == nullptr || settings_.banned->empty()) return choices;
 
   const BannedTokens& banned = *settings_.banned;

@@ -39,8 +39,8 @@ bool is_noise(const Chunk& chunk, const ChunkResult& result) {
   constexpr int kMaxNoiseFrames = 400;
   std::int64_t frames = 0;
   for (const FrameRange& range : chunk.speech) frames += range.end - range.start;
-  return result.is_unsure && result.verdict.match != Match::command && chunk.sure_steps < kMinSureSteps &&
-         frames <= kMaxNoiseFrames;
+  return result.doubt > static_cast<float>(chunk.sure_steps) && result.verdict.match != Match::command &&
+         chunk.sure_steps < kMinSureSteps && frames <= kMaxNoiseFrames;
 }
 
 }  // namespace

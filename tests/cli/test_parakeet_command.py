@@ -69,7 +69,7 @@ def test_a_moment_of_silence_gives_no_text(transcribe, save_wav, samples, flags)
     assert transcribe(*flags, save_wav(np.zeros(samples, np.float32)))[0]["text"] == ""
 
 
-@pytest.mark.parametrize(("language", "letters"), [("fr", "a-zA-Zé"), ("ru", "а-ж"), ("Greek", "α-δ")])
+@pytest.mark.parametrize(("language", "letters"), [("fr", "a-zA-Zé"), ("ru", "а-я"), ("Greek", "α-δ")])
 def test_a_language_keeps_the_text_in_its_script(hearth, seeded_parakeet, kitchen, language, letters):
     def foreign_letters(*flags):
         text = hearth("transcribe", "-m", seeded_parakeet("tdt"), *flags, kitchen).stdout

@@ -10,6 +10,10 @@
 
 #include "base/arithmetic.h"
 #include "base/atomic_file.h"
+#include "commands/compiler.h"
+#include "commands/home.h"
+#include "commands/matcher.h"
+#include "commands/parser.h"
 #include "formats/jinja/template.h"
 #include "formats/language/checkpoint.h"
 #include "formats/language/gguf.h"
@@ -103,6 +107,30 @@ void schema(std::string_view bytes) {
   }
 }
 
+/// Then matches and parses some text, as a search would.
+void use_sentences(const commands::Sentences& sentences, std::string_view text) {
+  const auto network = std::make_shared<commands::Network>(commands::compile(sentences, "en"));
+  commands::Matcher matcher(network);
+  const std::vector<commands::Symbol> symbols = commands::fold(text.substr(0, 64));
+  matcher.advance(matcher.start(), symbols);
+  commands::parse(*network, symbols);
+}
+
+void sentence(std::string_view bytes) {
+  static const commands::Definitions kDefinitions =
+      commands::sentences_from(
+          commands::parse_yaml("{lists: {a: {values: [x, y 2]}, w: {wildcard: true}}, expansion_rules: {r: '[z] {a}'}}",
+                               "rules"))
+          .shared;
+  use_sentences({.blocks = {{.sentences = {commands::parse_template(bytes, "input")}}}, .shared = kDefinitions}, bytes);
+}
+
+void sentence_file(std::string_view bytes) {
+  use_sentences(commands::sentences_from(commands::parse_yaml(std::string(bytes), "input")), "turn on 5");
+}
+
+void home(std::string_view bytes) { commands::home_from(commands::parse_yaml(std::string(bytes), "input")); }
+
 void wyoming(std::string_view bytes) {
   std::array<int, 2> ends{};
   ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
@@ -118,9 +146,17 @@ void mdns(std::string_view bytes) { serve::mdns_answer({"hearth", 10300}, bytes,
 }  // namespace
 
 void feed_parser(const std::string& name, std::string_view bytes) try {
-  static const std::map<std::string, void (*)(std::string_view)> kParsers = {
-      {"safetensors", safetensors}, {"ggml", ggml},     {"gguf", gguf},       {"tokenizer", tokenizer},
-      {"template", chat_template},  {"schema", schema}, {"wyoming", wyoming}, {"mdns", mdns}};
+  static const std::map<std::string, void (*)(std::string_view)> kParsers = {{"safetensors", safetensors},
+                                                                             {"ggml", ggml},
+                                                                             {"gguf", gguf},
+                                                                             {"tokenizer", tokenizer},
+                                                                             {"template", chat_template},
+                                                                             {"schema", schema},
+                                                                             {"wyoming", wyoming},
+                                                                             {"mdns", mdns},
+                                                                             {"sentence", sentence},
+                                                                             {"sentence_file", sentence_file},
+                                                                             {"home", home}};
   kParsers.at(name)(bytes);
 } catch (const Error&) {
   return;

@@ -92,6 +92,13 @@ SCHEMAS = [
     {"type": ["string", "number"], "minLength": 1, "maxLength": 4, "exclusiveMinimum": 0.5, "exclusiveMaximum": 1e3},
     {"oneOf": [{"additionalProperties": {"type": "boolean"}}, True]},
 ]
+SENTENCE_FILE = b"""
+intents:
+  A: {data: [{sentences: ["<r> {n}"], slots: {a: [1]}, requires_context: {d: [x]}, lists: {w: {wildcard: true}}}]}
+expansion_rules: {r: "turn {v}"}
+lists: {n: {range: {from: 1, to: 9, fractions: halves}}, v: {values: [off, {in: "on", out: 1, context: {d: x}}]}}
+skip_words: [please]
+"""
 WYOMING = (
     b'{"type":"audio-chunk","data":{"rate":1},"data_length":11,"payload_length":2}\n{"width":2}ab{"type":"ping"}\n'
 )
@@ -111,6 +118,9 @@ def test_no_parser_breaks(build_preset, tmp_path):
         "ggml": [ggml_seed()],
         "wyoming": [WYOMING],
         "mdns": [MDNS],
+        "sentence": [b"turn (on|off) [the] lamp[s] <r>", b"({a:b};[two \\(];{0..9,3:n}) {w} 5"],
+        "sentence_file": [SENTENCE_FILE],
+        "home": [b"areas: [a, {name: b, aliases: &c [d]}]\nentities:\n- {name: e, domain: f}\ntriggers: ['g {h}']"],
     }
 
     def fuzz(parser):

@@ -96,6 +96,16 @@ def test_the_add_on_passes_its_options_on_as_text(package, tmp_path):
         assert wait_for(server.loaded_models) == ["Whisper-Tiny"]
 
 
+def test_the_add_on_takes_its_token_from_the_supervisor(package, tmp_path):
+    (tmp_path / "hearth").write_text('#!/bin/sh\necho "$HEARTH_HOME_ASSISTANT_TOKEN" "$@"')
+    (tmp_path / "hearth").chmod(0o755)
+    (tmp_path / "options.json").write_text('{"model": "tiny", "language": "en", "names": [], "wyoming_port": 0}')
+    command = [package / "share/hearth/home-assistant/start", tmp_path / "options.json"]
+    env = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "SUPERVISOR_TOKEN": "secret"}
+    token, *flags = subprocess.check_output(command, env=env, text=True).split()
+    assert token == "secret" and "--home-assistant=http://supervisor/core" in flags and "secret" not in "".join(flags)
+
+
 def test_systemd_accepts_the_unit(package, tmp_path):
     unit = tmp_path / "hearth.service"
     text = (package / "share/hearth/hearth.service").read_text()

@@ -109,6 +109,14 @@ def test_only_what_the_model_can_do_is_offered(page, server, parakeet):
     assert not page["#translate"].is_enabled() and not page["#translate"].is_selected()
 
 
+def test_names_reach_the_transcript(page, server, kitchen):
+    page.open(server)
+    page["summary"].click()
+    page["#names"].send_keys("<b>Zorblat\n\n SISTER \n")
+    page.drop(kitchen)
+    page.await_text("#transcript", "SISTER")
+
+
 def test_a_bad_file_shows_its_name_as_text(page, server, tmp_path):
     (tmp_path / "<b>notes.wav").write_text("Not audio.")
     page.open(server)

@@ -40,6 +40,12 @@ def test_describe_is_answered_while_the_model_is_still_coming(hub, start):
     assert server.get("/health").status == 503 and server.get("/live").status == 200
 
 
+def test_describe_has_home_assistants_codes_and_stays_out_of_the_log(server):
+    languages = Info.from_event(ask(server, Describe().event())).asr[0].models[0].languages
+    assert {"nb", "no", "pt-BR", "zh-CN", "sr-Latn"} < set(languages) and "kw" not in languages
+    assert "describe" not in server.log
+
+
 def test_a_transcript_is_streamed_and_then_sent_whole(server, samples):
     answer = speak(server.wyoming_port, pcm_bytes(samples), Transcribe(context={"room": "hall"}).event())
     start, *chunks, transcript, stop = answer.events

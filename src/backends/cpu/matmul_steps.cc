@@ -52,7 +52,8 @@ kernels::Linear matmul_of(const Step& step, const std::byte* weights, const grap
 void share_matmul(ExecutionContext& exec, const kernels::Linear& whole, int bands) {
   const int row_parts = ceil_div(whole.rows, kernels::kMaxLinearRows);
   // A few rows are bound by memory, which is read fastest in one long run for each thread.
-  const int tasks = exec.pool.size() * (whole.rows <= kernels::kMaxEstimateRows ? 1 : kTasksPerThread);
+  const int runs = whole.rows <= kernels::kMaxEstimateRows ? 1 : kTasksPerThread / (row_parts == 1 ? 2 : 1);
+  const int tasks = exec.pool.size() * runs;
   const int column_parts = std::min(whole.output_tiles, ceil_div(tasks, row_parts * bands));
   exec.pool.for_each(row_parts * column_parts * bands, [&](int task, int /*worker*/) {
     const auto [row, rows] = share_of_rows(whole.rows, task % row_parts, row_parts);

@@ -5,6 +5,7 @@
 #include "serve/routes.h"
 #include "serve/utterance.h"
 #include "speech/languages.h"
+#include "speech/transcript_formats.h"
 
 namespace hearth::serve {
 namespace {
@@ -152,8 +153,10 @@ class RealtimeSession {
     if (turn_->utterance) {
       within_turn([&] {
         const Transcript transcript = turn_->utterance->finish();
-        send_transcription("completed", {{"transcript", transcript.text},
-                                         {"usage", {{"type", "duration"}, {"seconds", transcript.duration}}}});
+        Json result = {{"transcript", transcript.text},
+                       {"usage", {{"type", "duration"}, {"seconds", transcript.duration}}}};
+        speech::add_match(transcript, result);
+        send_transcription("completed", result);
       });
     }
     turn_.reset();

@@ -14,6 +14,8 @@ namespace {
 /// Home Assistant offers a model only for the codes that it lists, and has some of its own, such as "nb" and "pt-BR".
 std::vector<std::string> language_tags(const speech::RecognizerTraits& traits) {
   std::vector<std::string> tags(traits.languages.begin(), traits.languages.end());
+  // A model that is never told the language has no use for a region.
+  if (!traits.detects_language) return tags;
   std::vector<std::string> others = {"fil", "jv"};
   std::ranges::copy(commands::builtin_languages(), std::back_inserter(others));
   for (const std::string& tag : others) {

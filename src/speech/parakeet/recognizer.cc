@@ -30,19 +30,20 @@ std::string_view language_of_sentences(const commands::CommandSet& set) {
   return guess ? guess->code : "en";
 }
 
-bool is_unsure(const CommandChoice& choice) {
+float doubt_about(const CommandChoice& choice) {
   // With sentences, a faint "never mind" is kept as a command, so the bar for other text can be higher.
-  const float min_total = choice.verdict.match == Match::none ? -3 : -2.1F;
+  const float min_total = choice.verdict.match == Match::none ? -2.8F : -2.1F;
   constexpr float kMinPerToken = -0.25F;
-  const float total = choice.hypothesis.logprob;
-  return total < min_total && total < kMinPerToken * static_cast<float>(choice.hypothesis.tokens.size());
+  constexpr float kNatsPerUnit = 0.2F;
+  const float bar = std::min(min_total, kMinPerToken * static_cast<float>(choice.hypothesis.tokens.size()));
+  return (bar - choice.hypothesis.logprob) / kNatsPerUnit;
 }
 
 ChunkResult clip_text(const Parakeet& parakeet, CommandChoice choice, const ClipSegmentOptions& clip,
                       std::string_view language) {
   ChunkResult result{.segments = parakeet_segments(choice.hypothesis.tokens, parakeet.pieces, clip),
                      .language = language,
-                     .is_unsure = is_unsure(choice),
+                     .doubt = doubt_about(choice),
                      .verdict = std::move(choice.verdict),
                      .tokens = std::move(choice.hypothesis.tokens)};
   if (!language.empty()) return result;

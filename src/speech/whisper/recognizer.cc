@@ -41,7 +41,8 @@ std::unique_ptr<PendingChunk> WhisperRecognizer::start(const ChunkRequest& reque
                 .seed = options.seed + request.first_frame,
                 .prefix = ids_of(request.settled),
                 .speech_end = std::max(1, request.speech_end - kDetectorLag),
-                .steering = request.steering};
+                .steering = request.steering,
+                .is_live = request.work_class == WorkClass::live};
   // Speech starts with the chunk, so asking the model when it starts would waste a step.
   if (window.prefix.empty() && options.segment_timestamps) window.prefix = {whisper_.special.first_timestamp};
   media::log_mel(request.samples, whisper_.config.mel_bands, window.features);

@@ -31,7 +31,7 @@ WindowJob::WindowJob(const Whisper& whisper, Window window, TranscribeOptions op
       filter_{whisper.special, options_.suppress_non_speech ? std::span(whisper.non_speech_tokens) : std::span<int>(),
               options_.segment_timestamps} {}
 
-/// Retries seldom mend a few unsure words in noise, and would multiply the wait for a command.
+/// Hotter attempts seldom mend a few unsure words in noise, and would multiply the wait for a command.
 bool WindowJob::is_brief() const {
   constexpr int kMaxBriefFrames = 8 * kFramesPerSecond;
   return options_.windowing == Windowing::speech && audio_frames() <= kMaxBriefFrames;
@@ -179,7 +179,8 @@ void WindowJob::judge(const Hypothesis& best, Verdict verdict) {
     return accept(std::move(attempt));
   const bool unsure = attempt.avg_logprob < options_.logprob_threshold;
   const bool doubtful = (unsure && !is_brief()) || loops(attempt);
-  if (shortened_ && (doubtful || !best.ended)) {
+  // The full window does mend some, but it takes longer than a live speaker's closing pause.
+  if (shortened_ && (doubtful || !best.ended || (unsure && !window_.is_live))) {
     result_.redone_in_full = true;
     need_ = Need::encoder;
     return;

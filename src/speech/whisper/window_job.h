@@ -29,6 +29,7 @@ struct Window {
   /// The frame at which speech is known to end. A timestamp that reaches it ends the search.
   std::optional<int> speech_end;
   Steering steering;
+  bool is_live = false;
 };
 
 struct WindowResult {

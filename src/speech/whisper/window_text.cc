@@ -1,20 +1,28 @@
 #include "speech/whisper/window_text.h"
 
+#include <algorithm>
+
 #include "speech/languages.h"
 #include "speech/whisper/words.h"
 
 namespace hearth::speech {
+namespace {
+
+/// Whisper's inventions have a high probability of no speech, or a middling one and unlikely tokens.
+float doubt_about(const WindowResult& window) {
+  return 20 * std::max(window.no_speech_prob - 0.6F, window.no_speech_prob - window.avg_logprob - 1.25F);
+}
+
+}  // namespace
 
 ChunkResult window_text(const Whisper& whisper, const WindowResult& window, std::int64_t seek, double previous_end,
                         bool translated) {
-  constexpr float kMaxNoSpeech = 0.6F;
-  constexpr float kMaxDoubt = 1.25F;
   const auto& pieces = window.segmentation.pieces;
   ChunkResult result{
       .language = languages()[window.language].code,
       .language_probability = window.language_probability,
       .redone = window.redone_in_full,
-      .is_unsure = window.no_speech_prob > kMaxNoSpeech || window.no_speech_prob - window.avg_logprob > kMaxDoubt,
+      .doubt = doubt_about(window),
       .verdict = window.verdict,
       .stopped_at = pieces.empty() || window.verdict.match == Match::command ? 0 : pieces.back().end_frame,
       .claims_done = window.segmentation.closed};
