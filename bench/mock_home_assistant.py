@@ -42,7 +42,7 @@ class MockHomeAssistant:
             "subscribe_events": None,
         }[command["type"]]
 
-    def answer(self, link):
+    def answer(self, link: ServerConnection) -> None:
         with contextlib.suppress(ConnectionClosed):
             link.send(json.dumps({"type": "auth_required"}))
             given = json.loads(link.recv())["access_token"]

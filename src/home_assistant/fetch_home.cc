@@ -1,5 +1,6 @@
 #include "home_assistant/fetch_home.h"
 
+#include <algorithm>
 #include <format>
 #include <map>
 #include <set>
@@ -58,6 +59,11 @@ class HomeFetcher {
       if (member(entity.value(), "conversation") == true) ids.push_back(entity.key());
     }
     const json entries = connection_.call({{"type", "config/entity_registry/get_entries"}, {"entity_ids", ids}});
+    // Newer versions know an entity by its aliases alone, among which a null stands for its own name.
+    const auto lists_own_name = [](const json& entry) {
+      return std::ranges::count(member(entry, "aliases"), json()) > 0;
+    };
+    const bool needs_null_alias = std::ranges::any_of(entries, lists_own_name);
     for (const std::string& id : ids) {
       const json& entry = member(entries, id);
       if (!member(entry, "disabled_by").is_null() || (entry.is_null() && !friendly_names.contains(id))) continue;
@@ -67,6 +73,7 @@ class HomeFetcher {
                                        replaced(id.substr(dot + 1), "_", " ")}) {
         if (name.empty()) name = other;
       }
+      if (needs_null_alias && !member(entry, "aliases").empty() && !lists_own_name(entry)) name.clear();
       add_thing(result_.home.entities, name, entry, id.substr(0, dot));
     }
   }
@@ -74,7 +81,6 @@ class HomeFetcher {
   void add_thing(std::vector<Home::Thing>& things, const std::string& name, const json& entry,
                  std::string domain = "") {
     std::vector<std::string> names = {name};
-    // A null alias stands for the name itself.
     for (const json& alias : member(entry, "aliases")) names.push_back(text_of(alias));
     for (std::string& each : names) each = with_single_spaces(each);
     std::erase_if(names, [&](const std::string& each) {

@@ -139,10 +139,11 @@ def test_a_spoken_command_turns_a_light_on(home_assistant, hearth_binary, kitche
         pipeline = home_assistant.add_hearth(server.wyoming_port)
 
         # Only a name that Hearth has learnt gives this spelling, and only this light has it.
-        home_assistant.call("config/entity_registry/update", entity_id="light.kitchen_lights", name="Spots")
+        home_assistant.call("config/entity_registry/update", entity_id="light.kitchen_lights", aliases=["Spots"])
         home_assistant.call("config/entity_registry/update", entity_id="light.bed_light", aliases=["Kit-Chen Lights"])
         for area in home_assistant.call("config/area_registry/list"):
             home_assistant.call("config/area_registry/delete", area_id=area["area_id"])
+        server.await_log(" 0 areas")
         events = home_assistant.assist(pipeline, pcm)
         assert events["stt-end"]["stt_output"]["text"] == "Turn on the Kit-Chen Lights"
         assert events["intent-end"]["intent_output"]["response"]["response_type"] == "action_done"
