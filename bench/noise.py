@@ -30,7 +30,9 @@ def with_noise(clips: Sequence[Clip], noise_file: Path, decibels: int, root: Pat
         path = root / f"{clip.path.parent.name}-{decibels}dB-{seed}" / f"{clip.path.stem}.wav"
         if not path.exists():
             speech, noise = load_audio(clip.path), load_noise(noise_file)
-            start = np.random.default_rng([seed, zlib.crc32(clip.path.name.encode())]).integers(len(noise) - len(speech))
+            start = np.random.default_rng([seed, zlib.crc32(clip.path.name.encode())]).integers(
+                len(noise) - len(speech)
+            )
             noise = noise[start : start + len(speech)]
             mix = speech + noise * np.sqrt(peak_energy(speech) / peak_energy(noise) / 10 ** (decibels / 10))
             path.parent.mkdir(parents=True, exist_ok=True)

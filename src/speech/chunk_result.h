@@ -31,6 +31,9 @@ struct ChunkResult {
   /// The model claimed that no speech follows, so it takes more speech to overrule it.
   bool claims_done = false;
 
+  /// A transducer now and then gives nothing but blanks for clear speech, and then hears it if it is cut differently.
+  bool is_all_blanks = false;
+
   /// For ChunkRecognizer::settle(): everything that was decoded, even past the last segment.
   std::vector<TimedToken> tokens;
 };

@@ -59,7 +59,7 @@ float ignoring_cost(const TextDifference& difference) {
   return cost;
 }
 
-bool is_supported(const Candidate& sentence, const Candidate& free) {
+bool is_supported(const Candidate& sentence, const Candidate& free, float leniency) {
   const TextDifference difference = text_difference(free.symbols, sentence.symbols, sentence.parses[0]);
   const auto edits = static_cast<float>(difference.edits);
   const float gap = free.hypothesis.logprob - sentence.hypothesis.logprob;
@@ -68,17 +68,17 @@ bool is_supported(const Candidate& sentence, const Candidate& free) {
   float cost = (difference.changes_short_word && gap > 0 ? 2 * gap : gap) + kCostPerEdit * edits;
   cost += ignoring_cost(difference);
   if (!free.parses.empty()) cost += kOverrulingCost;
-  return difference.edits == 0 || (cost <= kAllowance + kAllowancePerSymbol * sentence.known_symbols() &&
+  return difference.edits == 0 || (cost <= leniency * (kAllowance + kAllowancePerSymbol * sentence.known_symbols()) &&
                                    edits <= kMaxEdits + kMaxEditsPerSymbol * sentence.known_symbols());
 }
 
 /// Home Assistant prefers sentences without wildcards, so those go first.
-const Candidate* best_supported(const std::vector<Candidate>& sentences, const Candidate& free) {
+const Candidate* best_supported(const std::vector<Candidate>& sentences, const Candidate& free, float leniency) {
   if (!free.parses.empty() && !free.is_wild()) return &free;
   for (const bool wild : {false, true}) {
     const auto best = std::ranges::find(sentences, wild, &Candidate::is_wild);
     if (wild && !free.parses.empty()) return &free;
-    if (best != sentences.end() && is_supported(*best, free)) return &*best;
+    if (best != sentences.end() && is_supported(*best, free, leniency)) return &*best;
   }
   return nullptr;
 }
@@ -102,7 +102,7 @@ const Candidate* close_rival(const std::vector<Candidate>& sentences, const Cand
 
 }  // namespace
 
-CommandChoice choose_command(const GuidedSearch& search) {
+CommandChoice choose_command(const GuidedSearch& search, float leniency) {
   const commands::Grammar& grammar = search.guide().grammar;
   if (!grammar) return {search.free_text()};
   const Candidate free = candidate_of(search.plain_text(), grammar);
@@ -112,7 +112,7 @@ CommandChoice choose_command(const GuidedSearch& search) {
     if (!sentence.parses.empty()) sentences.push_back(std::move(sentence));
   }
 
-  const Candidate* chosen = best_supported(sentences, free);
+  const Candidate* chosen = best_supported(sentences, free, leniency);
   if (chosen == nullptr) {
     // Favouring a name must not make a command that was just turned down.
     Candidate with_names = candidate_of(search.free_text(), grammar);

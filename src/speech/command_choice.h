@@ -22,7 +22,8 @@ struct CommandChoice {
 };
 
 /// Takes the sentence that the audio supports, and otherwise the free text. A miss is better than a wrong action, so
-/// it never decides between two meanings that are close.
-CommandChoice choose_command(const GuidedSearch& search);
+/// it never decides between two meanings that are close. `leniency` scales what a sentence may cost, for a
+/// model that is less sure of itself than Parakeet.
+CommandChoice choose_command(const GuidedSearch& search, float leniency = 1);
 
 }  // namespace hearth::speech

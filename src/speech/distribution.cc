@@ -74,16 +74,24 @@ Distribution::Distribution(std::span<const float> logits) : logits_(logits), pea
 }
 
 std::vector<Distribution::Choice> Distribution::top(int count) const {
+  const auto is_likelier = [](const Choice& a, const Choice& b) {
+    return a.logprob > b.logprob || (a.logprob == b.logprob && a.token < b.token);
+  };
   std::vector<Choice> best;
   float floor = peak_ - kNegligible;
+  const auto keep_best = [&] {
+    std::ranges::nth_element(best, best.begin() + count - 1, is_likelier);
+    best.resize(count);
+    floor = best.back().logprob;
+  };
   for_chunks_above(floor, [&](int first, std::span<const float> chunk) {
     for (int at = 0; at < std::ssize(chunk); ++at) {
-      if (!(chunk[at] > floor)) continue;
-      best.insert(std::ranges::upper_bound(best, chunk[at], std::greater(), &Choice::logprob), {first + at, chunk[at]});
-      if (std::ssize(best) > count) best.pop_back();
-      if (std::ssize(best) == count) floor = best.back().logprob;
+      if (chunk[at] > floor) best.push_back({first + at, chunk[at]});
     }
+    if (std::ssize(best) >= 2 * count) keep_best();
   });
+  if (std::ssize(best) > count) keep_best();
+  std::ranges::sort(best, is_likelier);
   for (Choice& choice : best) choice.logprob -= log_total_;
   return best;
 }

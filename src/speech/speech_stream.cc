@@ -21,8 +21,13 @@ constexpr int kMinSkipped = 150;
 
 /// The part of a chunk whose speech the model did not get to.
 std::optional<Chunk> remainder_of(const Chunk& chunk, const ChunkResult& result) {
+  constexpr int kTightLead = 8;
+  constexpr int kStepsOfClearSpeech = 15;
+  const std::int64_t tight_start = chunk.speech.front().start - kTightLead;
+  if (result.is_all_blanks && chunk.sure_steps >= kStepsOfClearSpeech && tight_start > chunk.audio.start)
+    return Chunk{{tight_start, chunk.audio.end}, chunk.speech, chunk.sure_steps};
   if (result.stopped_at == 0) return std::nullopt;
-  Chunk rest{{chunk.audio.start + result.stopped_at, chunk.audio.end}};
+  Chunk rest{.audio = {chunk.audio.start + result.stopped_at, chunk.audio.end}, .sure_steps = chunk.sure_steps};
   std::int64_t spoken = 0;
   for (const FrameRange& range : chunk.speech) {
     if (range.end <= rest.audio.start) continue;

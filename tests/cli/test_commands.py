@@ -148,6 +148,12 @@ def test_loud_kitchen_noise_gives_no_text(transcribe, speech, tmp_path, model):
     assert {result["text"] for result in transcribe(model, *(clip.path for clip in clips))} == {""}
 
 
+def test_speech_that_parakeet_first_takes_for_blanks_is_heard(transcribe, speech, tmp_path):
+    order = [clip for clip in read_clips(speech / "orders") if clip.path.stem == "79256bc0"]
+    [noisy] = with_noise(order, speech / "noise/kitchen.flac", 6, tmp_path)
+    assert "single shot" in transcribe("parakeet", noisy.path)[0]["text"]
+
+
 def test_a_short_command_in_noise_is_not_retried_hotter(transcribe, speech, tmp_path):
     clips = with_noise(read_clips(speech / "commands")[:20], speech / "noise/kitchen.flac", 0, tmp_path)
     segments = [each for result in transcribe("tiny", *(clip.path for clip in clips)) for each in result["segments"]]

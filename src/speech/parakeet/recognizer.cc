@@ -45,6 +45,7 @@ ChunkResult clip_text(const Parakeet& parakeet, CommandChoice choice, const Clip
                      .language = language,
                      .doubt = doubt_about(choice),
                      .verdict = std::move(choice.verdict),
+                     .is_all_blanks = choice.hypothesis.tokens.empty(),
                      .tokens = std::move(choice.hypothesis.tokens)};
   if (!language.empty()) return result;
   std::string text;

@@ -165,7 +165,7 @@ void WindowJob::advance_search(const graph::Output& logits) {
 
 void WindowJob::judge_search() {
   if (!guided_) return judge(search_->best(), {});
-  CommandChoice choice = choose_command(guided_->search());
+  CommandChoice choice = choose_command(guided_->search(), /*leniency=*/0.6F);
   Hypothesis chosen{.logprob = choice.hypothesis.logprob, .ended = choice.hypothesis.ended};
   std::ranges::transform(choice.hypothesis.tokens, std::back_inserter(chosen.tokens), &TimedToken::id);
   judge(chosen, std::move(choice.verdict));
