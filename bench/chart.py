@@ -1,4 +1,4 @@
-"""chart.py IMAGE TITLE BARS: draws the times that peers.py or command_peers.py measured. Runs in the peers' environment."""
+"""chart.py IMAGE TITLE BARS: draws the times of Hearth and its peers. Runs in the peers' environment."""
 
 import json
 import sys

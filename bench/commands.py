@@ -123,7 +123,7 @@ class Bench:
             for language in LANGUAGES:
                 chosen = [(clip, text) for clip, text in zip(spoken, plain, strict=True) if clip.language == language]
                 heard = self.texts([clip for clip, _ in chosen], "--home", self.home_file(language))
-                # Where there is no reference, a clip may say one of Home Assistant's sentences, as in "play the Beatles".
+                # A clip without a reference may truly say one of Home Assistant's sentences, as in "play the Beatles".
                 known = [
                     replace(clip, text=clip.text or (text if name == "noncommands" else "")) for clip, text in chosen
                 ]

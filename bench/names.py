@@ -64,9 +64,7 @@ def main() -> None:
             for row in rows[HALVES[arguments.half]]:
                 clip = clips[row["file"]]
                 names = [*json.loads(row["list"]), *random.Random(row["file"]).sample(unspoken, max(0, size - 100))]
-                text = server.upload(
-                    clip.path.read_bytes(), language="en", **{"keywords[]": names if size else []}
-                ).json["text"]
+                text = server.upload(clip.path.read_bytes(), language="en", keywords=names if size else []).json["text"]
                 own = count_by_kind(clip.text, text, set(json.loads(row["rare_words"])), set(names))
                 if arguments.show and (own["rare errors"] or own["false"]):
                     print(f"  {row['rare_words']} {[word for word in plain_words(text) if word in names]}: {text}")

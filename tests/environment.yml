@@ -12,6 +12,7 @@ dependencies:
   - pytest >=8,<10
   - ruff >=0.12,<1
   - mypy >=1.15,<3
+  - types-pyyaml
   - jiwer >=3,<5
   - jsonschema >=4.20,<5
   - pillow >=11,<13

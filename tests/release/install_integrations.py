@@ -1,4 +1,4 @@
-"""install_integrations.py DOMAIN...: installs what these integrations, and those that Home Assistant always loads, need.
+"""install_integrations.py DOMAIN...: installs the packages of these integrations, and of those that always load.
 
 It runs in Home Assistant's environment. Home Assistant would else install them while it starts.
 """

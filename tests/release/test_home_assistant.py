@@ -1,4 +1,4 @@
-"""A real Home Assistant on loopback, with its demo lights: audio goes into its Assist pipeline, and a light turns on."""
+"""A real Home Assistant on loopback: audio goes into its Assist pipeline, and a demo light turns on."""
 
 import contextlib
 import itertools
@@ -32,7 +32,7 @@ script:
   offer_tea:
     sequence:
       - action: assist_satellite.ask_question
-        data: {entity_id: assist_satellite.none, question: "Tea?", answers: [{id: tea, sentences: ["[yes] tea please"]}]}
+        data: {entity_id: assist_satellite.none, question: Tea, answers: [{id: tea, sentences: ["[yes] tea please"]}]}
 """
 
 
