@@ -65,7 +65,7 @@ Sentences sentences_of(const Home& home) {
       {"name", list_of(home.entities)}, {"area", list_of(home.areas)}, {"floor", list_of(home.floors)}};
   for (const std::string& trigger : home.triggers) {
     sentences.blocks.push_back({.intent = "trigger",
-                                .sentences = {parse_template(trigger, std::format("the trigger '{}'", trigger))},
+                                .sentences = {parse_trigger(trigger, std::format("the trigger '{}'", trigger))},
                                 .fixed_slots = {{"sentence", trigger}},
                                 .lists_are_wildcards = true});
   }
@@ -117,7 +117,6 @@ CommandSet::CommandSet(std::optional<Home> home, std::vector<Sentences> own)
     if (std::ranges::count(languages_, file.language) == 0) languages_.push_back(file.language);
   }
   for (const Sentences& file : own_) grammar(file.language);
-  if (home_ && !home_->triggers.empty()) compile(sentences_of(*home_), "en");
 }
 
 std::string CommandSet::own_language() const {
@@ -129,6 +128,7 @@ std::string CommandSet::own_language() const {
 std::vector<std::string> CommandSet::languages_in_use() const {
   const std::scoped_lock lock(mutex_);
   std::vector<std::string> tags;
+  tags.reserve(grammars_.size());
   for (const auto& [tag, compiled] : grammars_) tags.push_back(tag);
   return tags;
 }

@@ -34,7 +34,8 @@ class YamlConverter {
       entry.kind = Entry::Kind::map;
       add_members(node, entry, depth + 1);
     }
-    if ((bytes_ += key.size() + entry.scalar.size()) > 8 * kMaxFileBytes) entry.refuse("its aliases make it too large");
+    bytes_ += key.size() + entry.scalar.size();
+    if (bytes_ > 8 * kMaxFileBytes) entry.refuse("its aliases make it too large");
     return entry;
   }
 

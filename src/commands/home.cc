@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "commands/folding.h"
 #include "commands/limits.h"
-#include "commands/template.h"
+#include "commands/sentences.h"
 
 namespace hearth::commands {
 namespace {
@@ -73,7 +73,7 @@ Home home_from(const Entry& file) {
   Home home{reader.things(file["floors"], /*are_entities=*/false), reader.things(file["areas"], /*are_entities=*/false),
             reader.things(file["entities"], /*are_entities=*/true)};
   for (const Entry& trigger : file["triggers"].items()) {
-    parse_template(trigger.text(), trigger.origin());
+    parse_trigger(trigger.text(), trigger.origin());
     home.triggers.push_back(trigger.text());
   }
   if (!file["language"].is_null()) home.language = file["language"].text();

@@ -96,7 +96,9 @@ std::vector<NameTrie::Occurrence> NameTrie::find(std::span<const Symbol> text) c
   for (int first = 0; first < std::ssize(text); ++first) {
     if (!text[first].starts_word) continue;
     Occurrence longest{first, first};
-    for (int end = first, node = 0; end < std::ssize(text) && (node = child(node, text[end++].code)) != 0;) {
+    for (int end = first + 1, node = 0; end <= std::ssize(text); ++end) {
+      node = child(node, text[end - 1].code);
+      if (node == 0) break;
       if (nodes_[node].name >= 0 && ends_a_word(text, end)) longest = {first, end, spellings_[nodes_[node].name]};
     }
     if (longest.end == first) continue;

@@ -90,7 +90,20 @@ SentenceBlock block_from(const std::string& intent, const Entry& entry) {
   return block;
 }
 
+void check_trigger(const Expression& expression, const std::string& origin) {
+  if (expression.kind == Expression::Kind::rule)
+    fail<OptionError>("{}: there is no rule <{}>", origin, expression.text);
+  if (expression.kind == Expression::Kind::list) inline_range(expression.text, origin);
+  for (const Expression& part : expression.parts) check_trigger(part, origin);
+}
+
 }  // namespace
+
+Template parse_trigger(std::string_view text, const std::string& origin) {
+  Template trigger = parse_template(text, origin);
+  check_trigger(trigger.expression, origin);
+  return trigger;
+}
 
 void Sentences::merge(const Sentences& more) {
   blocks.insert(blocks.end(), more.blocks.begin(), more.blocks.end());

@@ -74,6 +74,9 @@ struct Sentences {
 /// Any fault is an OptionError with its line.
 Sentences sentences_from(const Entry& file);
 
+/// An automation's sentence, which can use no rules. Any fault is an OptionError that starts with `origin`.
+Template parse_trigger(std::string_view text, const std::string& origin);
+
 /// The range that a list's name spells, as in {0..100} or {0..100,5}. `origin` starts the error for a bad one.
 std::optional<NumberRange> inline_range(const std::string& name, const std::string& origin);
 

@@ -52,7 +52,7 @@ Commands CommandSource::compiled(commands::Home home) const {
   return set;
 }
 
-void CommandSource::adopt(FetchedHome fetched) {
+void CommandSource::adopt(const FetchedHome& fetched) {
   if (fetched.home == home_) return;
   const commands::Home& home = fetched.home;
   commands::check_names(home.names());

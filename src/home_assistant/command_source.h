@@ -39,7 +39,7 @@ class CommandSource {
   void refresh();
 
  private:
-  void adopt(FetchedHome fetched);
+  void adopt(const FetchedHome& fetched);
   Commands compiled(commands::Home home) const;
   void stay_connected(const std::stop_token& stop);
   void follow_changes(Connection& connection);

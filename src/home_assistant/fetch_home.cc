@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "commands/folding.h"
 #include "commands/limits.h"
-#include "commands/template.h"
+#include "commands/sentences.h"
 #include "formats/json_file.h"
 
 namespace hearth::home_assistant {
@@ -95,7 +95,7 @@ class HomeFetcher {
     for (const json& sentence : sentences) {
       const std::string text = trim(text_of(sentence));
       try {
-        commands::parse_template(text, "a sentence trigger");
+        commands::parse_trigger(text, "a sentence trigger");
         if (!text.empty()) triggers_.insert(text);
       } catch (const OptionError& error) {
         result_.omissions.emplace_back(error.what());

@@ -115,8 +115,8 @@ CommandChoice choose_command(const GuidedSearch& search, float leniency) {
   const Candidate* chosen = best_supported(sentences, free, leniency);
   if (chosen == nullptr) {
     // Favouring a name must not make a command that was just turned down.
-    Candidate with_names = candidate_of(search.free_text(), grammar);
-    return {with_names.parses.empty() ? std::move(with_names.hypothesis) : free.hypothesis, {Match::free_text}};
+    const Candidate with_names = candidate_of(search.free_text(), grammar);
+    return {with_names.parses.empty() ? with_names.hypothesis : free.hypothesis, {Match::free_text}};
   }
   const Candidate* rival = close_rival(sentences, *chosen, free);
   if (rival == nullptr) return {chosen->hypothesis, {Match::command, chosen->parses[0]}};

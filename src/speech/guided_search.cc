@@ -240,6 +240,14 @@ void GuidedSearch::take_next_frame() {
   }
 }
 
+std::set<int> GuidedSearch::prefixes_in_use() const {
+  std::set<int> used;
+  const auto note = [&](const Path& path) { used.insert({path.prefix, prefixes_[path.prefix].parent}); };
+  std::ranges::for_each(active_, note);
+  for (const auto& [frame, paths] : waiting_) std::ranges::for_each(paths, note);
+  return used;
+}
+
 int GuidedSearch::prefix_after(int parent, int token) {
   const auto [found, is_new] = children_.try_emplace({parent, token}, prefixes_.size());
   if (is_new) prefixes_.push_back({parent, token});

@@ -3,6 +3,7 @@
 #include <functional>
 #include <limits>
 #include <map>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -89,6 +90,8 @@ class GuidedSearch {
   /// A prefix comes only after its parent has.
   std::span<const int> due() const { return due_; }
   const Prefix& prefix(int index) const { return prefixes_[index]; }
+  /// Those that are due or waiting, and their parents. A model may forget its state for any other.
+  std::set<int> prefixes_in_use() const;
   /// Takes the scores of each prefix that is due.
   void advance(std::span<const Scores> scores);
 

@@ -30,7 +30,7 @@ def test_the_home_is_followed_and_outlasts_home_assistant(start, command, env):
     with mock_home_assistant() as home:
         home.entities = {f"light.n{n}": (f"Spot {n} of many", None) for n in range(2000)}
         home.entities["light.a"] = ("Spots", {"aliases": [None, "KITCHEN lights"]})
-        home.triggers = ["good night", "broken (one"]
+        home.triggers = ["good night", "broken (one", "<no> rule", "count {0..99999999}"]
         server = start("-m", "tiny", "--home-assistant", home.url, env=env)
         server.await_log("2001 entities, 0 areas, 0 floors, 1 sentence triggers")
         assert "left out" in server.log and heard(server) == "Turn on the KITCHEN lights"

@@ -15,6 +15,8 @@ static_assert(kMaxChunkFrames <= models::kParakeetMaxFrames * models::kParakeetS
 /// Clips share a run of the encoder up to this many mel frames in all. By then arithmetic bounds the run, so a larger
 /// one would only make its first caller wait.
 constexpr int kMaxSharedMelFrames = 1500;
+/// Each holds 13 kB, and a search with names makes thousands in a chunk.
+constexpr std::size_t kMaxKeptPredictions = 200;
 
 void append_floats(std::vector<float>& all, std::span<const float> more) {
   all.insert(all.end(), more.begin(), more.end());
@@ -101,6 +103,10 @@ void ParakeetWorker::predict(Tasks& tasks) {
   std::vector<Prediction*> wanted;
   for (auto& task : tasks) {
     Job& job = task.job;
+    if (job.predictions.size() > kMaxKeptPredictions) {
+      const std::set<int> used = job.search->prefixes_in_use();
+      std::erase_if(job.predictions, [&](const auto& each) { return !used.contains(each.first); });
+    }
     for (const int index : job.search->due()) {
       Prediction& prediction = job.predictions[index];
       if (prediction.context) continue;
