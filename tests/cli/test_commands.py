@@ -27,7 +27,7 @@ def transcribe(hearth):
 @pytest.fixture
 def command(kitchen, save_wav):
     """Says "Turn on the kitchen lights"."""
-    return save_wav(load_audio(kitchen)[:22500])
+    return save_wav(load_audio(kitchen)[:23500])
 
 
 @pytest.fixture

@@ -126,7 +126,7 @@ def home_assistant(python, tmp_path):
 
 
 def test_a_spoken_command_turns_a_light_on(home_assistant, hearth_binary, kitchen, tmp_path):
-    pcm = pcm_bytes(np.concatenate([load_audio(kitchen)[:22500], np.zeros(SAMPLE_RATE, np.float32)]))
+    pcm = pcm_bytes(np.concatenate([load_audio(kitchen)[:23500], np.zeros(SAMPLE_RATE, np.float32)]))
     flags = ["-m", "base", "--home-assistant", home_assistant.url]
     env = {
         "HEARTH_HOME_ASSISTANT_TOKEN": home_assistant.token,

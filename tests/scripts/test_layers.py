@@ -52,7 +52,7 @@ def test_a_layer_cannot_reach_through_another(build_top, header):
 
 def test_the_docs_give_the_layers_that_the_build_enforces():
     calls = re.findall(
-        r"hearth_layer\((\S+)(?: MODULE)?(?: USES ([a-z/ ]+))?",
+        r"hearth_layer\((\S+)(?: MODULE)?(?: USES ([a-z_/ ]+))?",
         (ROOT / "CMakeLists.txt").read_text() + (ROOT / "cmake/Modules.cmake").read_text(),
     )
     built = {layer: set(uses.split()) - {"base"} for layer, uses in calls}
@@ -60,6 +60,6 @@ def test_the_docs_give_the_layers_that_the_build_enforces():
     section = (ROOT / "docs/architecture.md").read_text().split("## Layers")[1].split("\n## ")[0]
     rows = [line.split("|") for line in section.splitlines() if line.startswith("| `")]
     documented = {
-        layer: set(re.findall(r"[a-z/]+", row[3])) for row in rows for layer in re.findall(r"`(\S+)`", row[1])
+        layer: set(re.findall(r"[a-z_/]+", row[3])) for row in rows for layer in re.findall(r"`(\S+)`", row[1])
     }
     assert documented == built

@@ -15,7 +15,7 @@ from wyoming_client import speak
 @pytest.fixture
 def command(samples):
     """Says "Turn on the kitchen lights"."""
-    return samples[:22500]
+    return samples[:23500]
 
 
 @pytest.fixture
