@@ -41,7 +41,8 @@ hearth_layer(models USES graph formats)
 hearth_layer(media USES base LINKS PkgConfig::ffmpeg PkgConfig::images)
 hearth_layer(commands USES formats
   LINKS nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp ICU::i18n ICU::uc PkgConfig::archive PkgConfig::utf8proc)
-hearth_layer(speech USES graph formats models media commands LINKS nlohmann_json::nlohmann_json PkgConfig::utf8proc ZLIB::ZLIB)
+hearth_layer(speech USES graph formats models media commands
+  LINKS nlohmann_json::nlohmann_json ICU::i18n ICU::uc PkgConfig::utf8proc ZLIB::ZLIB)
 hearth_layer(text USES graph formats models media LINKS nlohmann_json::nlohmann_json OpenSSL::Crypto)
 hearth_layer(hub USES formats LINKS nlohmann_json::nlohmann_json CURL::libcurl OpenSSL::Crypto)
 hearth_layer(api USES graph backends/cpu formats models media commands speech text hub)

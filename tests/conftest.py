@@ -6,11 +6,14 @@ import sys
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from recordings import write_wav
+from recordings import load_audio, write_wav
 
 ROOT = Path(__file__).resolve().parent.parent
+# Samples of the example.
+SECOND_SENTENCE = slice(61000, 123000)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -98,6 +101,28 @@ def save_wav(tmp_path):
         return tmp_path / name
 
     return save
+
+
+@pytest.fixture
+def ffmpeg(tmp_path):
+    """Runs FFmpeg. The last argument is the output's name, and the result its path."""
+
+    def run(*arguments):
+        output = tmp_path / arguments[-1]
+        subprocess.run(["ffmpeg", "-nostdin", "-v", "error", *map(str, arguments[:-1]), output], check=True)
+        return output
+
+    return run
+
+
+@pytest.fixture
+def interview(kitchen, save_wav, ffmpeg):
+    """The example's sentences by turns on two channels. Each microphone also hears the other speaker, at a fifth."""
+    audio = np.concatenate([load_audio(kitchen), np.zeros(8000), load_audio(kitchen)[:23500]])
+    first, second = audio.copy(), audio.copy()
+    first[SECOND_SENTENCE], second[: SECOND_SENTENCE.start], second[SECOND_SENTENCE.stop :] = 0, 0, 0
+    sides = save_wav(first + second / 5, "left.wav"), save_wav(second + first / 5, "right.wav")
+    return ffmpeg("-i", sides[0], "-i", sides[1], "-filter_complex", "amerge", "interview.wav")
 
 
 @pytest.fixture(scope="session")

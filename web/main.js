@@ -2,10 +2,12 @@
 
 import { events, get, post } from "./api.js";
 import "./chat.js";
+import * as corrections from "./corrections.js";
 import { byId, clock, setProgress } from "./dom.js";
 import { record } from "./microphone.js";
 import { chosenModel, refresh, startModels } from "./models.js";
 import { attach } from "./pictures.js";
+import { load, remember, save } from "./saved.js";
 import "./tabs.js";
 import * as transcript from "./transcript.js";
 
@@ -22,6 +24,7 @@ function report(text, fraction) {
 
 /** One thing at a time: a new one cancels the last. `work` returns what to say when it is done. */
 async function run(work) {
+  if (!corrections.close()) return;
   job?.abort();
   const mine = (job = new AbortController());
   byId("error").textContent = "";
@@ -33,6 +36,7 @@ async function run(work) {
     return "";
   });
   if (job !== mine) return;
+  sessionStorage.removeItem("unfinished");
   report(outcome);
   byId("progress").hidden = byId("cancel").hidden = true;
   refresh().catch(showError);
@@ -42,8 +46,8 @@ const names = () => byId("names").value.split("\n").map((name) => name.trim()).f
 
 function uploadForm(file, model) {
   const form = new FormData();
-  const wanted = { response_format: "verbose_json", "include[]": "subtitles", stream: true };
-  const fields = { model, language: byId("language").value, ...wanted, file };
+  const wanted = { response_format: "verbose_json", stream: true, diarize: byId("diarize").checked };
+  const fields = { model, language: byId("language").value, track: byId("track").value.trim(), ...wanted, file };
   for (const field of Object.entries(fields)) form.append(...field);
   for (const name of names()) form.append("keywords[]", name);
   return form;
@@ -51,19 +55,28 @@ function uploadForm(file, model) {
 
 async function transcribe(file, signal) {
   transcript.setAudio(file);
-  const model = await chosenModel("model", report, signal);
+  await save("transcript", null).catch(showError);
+  // A large video takes a while to store, and the transcript need not wait for that.
+  save("file", null).then(() => save("file", file)).catch(showError);
+  const route = byId("translate").checked ? "translations" : "transcriptions";
+  const form = uploadForm(file, await chosenModel("model", report, signal));
+  sessionStorage.setItem("unfinished", JSON.stringify([route, [...form].filter(([name]) => name !== "file")]));
+  return upload(route, form, signal);
+}
+
+async function upload(route, form, signal) {
+  const file = form.get("file");
   const doing = `Transcribing ${file.name}`;
   report(doing);
   const start = performance.now();
-  const route = byId("translate").checked ? "translations" : "transcriptions";
   let text = "";
-  for await (const event of events(await post(`api/v1/audio/${route}`, uploadForm(file, model), signal))) {
+  for await (const event of events(await post(`api/v1/audio/${route}`, form, signal))) {
     if (event.type === "transcript.text.done") {
-      transcript.showResult(event, file.name);
-      if (!event.text) return `${file.name} has no speech.`;
+      await corrections.openAndSave(event, file.name);
       const seconds = ((performance.now() - start) / 1000).toFixed(1);
       const spoken = capitalised(event.detected_language) || "speech";
-      return `${file.name}: ${clock(event.duration)} of ${spoken} in ${seconds} s`;
+      const outcome = event.text ? `${file.name}: ${clock(event.duration)} of ${spoken} in ${seconds} s` : `${file.name} has no speech`;
+      return [outcome, ...(event.notes ?? [])].join("; ");
     }
     transcript.showDraft((text += event.delta));
     report(doing, event.end / transcript.audioLength());
@@ -132,5 +145,28 @@ async function listLanguages() {
   byId("translate").checked &&= translates;
 }
 
+/** Brings back the transcript from before a reload, or starts again on the one that the reload interrupted. */
+async function restore() {
+  const [file, result] = await Promise.all([load("file"), load("transcript")]);
+  const unfinished = JSON.parse(sessionStorage.getItem("unfinished"));
+  if (job) return;
+  if (result) {
+    transcript.clear();
+    if (file) transcript.setAudio(file);
+    report(result.fileName);
+    await corrections.open(result);
+  } else if (file && unfinished) {
+    const [route, fields] = unfinished;
+    const form = new FormData();
+    for (const field of [...fields, ["file", file]]) form.append(...field);
+    await run((signal) => {
+      transcript.setAudio(file);
+      return upload(route, form, signal);
+    });
+  }
+}
+
+remember(byId("names"));
+restore().catch(showError);
 byId("model").onchange = () => listLanguages().catch(showError);
 startModels().then(listLanguages).catch(showError);

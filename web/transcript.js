@@ -9,18 +9,12 @@ const player = byId("player");
 /** {start, end, span}, in order. */
 let words = [];
 let playing = null;
-let addresses = [];
-
-function addressOf(blob) {
-  addresses.push(URL.createObjectURL(blob));
-  return addresses.at(-1);
-}
 
 export function clear() {
+  URL.revokeObjectURL(player.src);
   player.removeAttribute("src");
   player.load();
-  addresses.forEach(URL.revokeObjectURL);
-  [addresses, words] = [[], []];
+  words = [];
   view.replaceChildren();
   byId("result").hidden = false;
   player.hidden = byId("downloads").hidden = true;
@@ -29,7 +23,7 @@ export function clear() {
 /** The player shows itself only if the browser can play the file. */
 export function setAudio(file) {
   player.onloadedmetadata = () => (player.hidden = false);
-  player.src = addressOf(file);
+  player.src = URL.createObjectURL(file);
 }
 
 /** In seconds; not a number while it is unknown. */
@@ -76,18 +70,43 @@ function wordNodes({ word: text, start, end, probability }) {
   return text.startsWith(" ") ? [" ", span] : [span];
 }
 
-export function showResult({ text, segments, subtitles }, fileName) {
-  const line = ({ start, words }) =>
-    element("p", {}, element("time", {}, clock(start)), element("span", {}, ...words.flatMap(wordNodes)));
+const speakerOf = ({ speaker }) => (speaker ? [element("b", {}, speaker)] : []);
+
+function showLines(lines) {
+  const { scrollTop } = view;
   view.replaceChildren();
-  for (const segment of segments) view.append(line(segment));
-  view.scrollTop = 0;
-  for (const [extension, content] of Object.entries({ txt: `${text}\n`, ...subtitles })) {
-    const link = byId(`download-${extension}`);
-    link.href = addressOf(new Blob([content], { type: "application/octet-stream" }));
-    link.download = `${fileName.replace(/\.[^.]*$/, "")}.${extension}`;
-  }
-  byId("downloads").hidden = segments.length === 0;
+  for (const line of lines) view.append(line);
+  view.scrollTop = scrollTop;
+}
+
+export function showWords(segments) {
+  if (!view.querySelector("p")) view.scrollTop = 0;
+  words = [];
+  const line = (segment) => {
+    const text = segment.words.length > 0 ? segment.words.flatMap(wordNodes) : [segment.text];
+    return element("p", {}, element("time", {}, clock(segment.start)), ...speakerOf(segment), element("span", {}, ...text));
+  };
+  showLines(segments.map(line));
+}
+
+/** A field for each segment. `onChange` gets its index and its text. */
+export function showFields(segments, onChange) {
+  words = [];
+  const line = (segment, index) => {
+    const time = clock(segment.start);
+    const field = element("span", { className: "field", contentEditable: "plaintext-only", role: "textbox" }, segment.text.trim());
+    field.ariaLabel = `The words at ${time}`;
+    field.lang = segment.language ?? "";
+    field.oninput = () => onChange(index, field.textContent);
+    field.onkeydown = (event) => {
+      if (event.key !== "Enter" || event.isComposing) return;
+      event.preventDefault();
+      player.paused ? play(segment) : player.pause();
+    };
+    words.push({ start: segment.start, span: field });
+    return element("p", {}, element("button", { className: "time", tabIndex: -1, onclick: () => play(segment) }, time), ...speakerOf(segment), field);
+  };
+  showLines(segments.map(line));
 }
 
 function followPlayer() {

@@ -28,7 +28,8 @@ enum class Windowing {
 };
 
 struct TranscribeOptions {
-  /// A code ("de") or an English name ("German"). Empty or "auto" detects it.
+  /// A code ("de") or an English name ("German"), or several to choose among ("de,fr"). "auto" detects it for each
+  /// passage, and so does an empty one unless the model names its own.
   std::string language;
   /// Translate into English.
   bool translate = false;
@@ -75,6 +76,16 @@ struct TranscribeOptions {
   std::vector<std::string> names;
   /// Speech that sounds like one of these sentences is written as that sentence. A home's names are favoured too.
   Commands commands;
+
+  // The rest are for SpeechModel::transcribe_file().
+
+  /// A number from 1, or a language tag. With `diarize`, also "all" or a list ("1,3"). If it is empty, the track tagged
+  /// with `language` is taken, or else the file's default, and then the others if that one has no speech.
+  std::string track;
+  /// From 1. 0 mixes them.
+  int channel = 0;
+  /// Each channel, or else each track, is one speaker's.
+  bool diarize = false;
 };
 
 }  // namespace hearth

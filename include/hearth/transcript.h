@@ -43,12 +43,16 @@ struct Segment {
   Match match = Match::none;
   /// For a command, such as "HassTurnOn".
   std::string intent;
+  /// The language that is spoken here, as a code. Empty if the model cannot tell.
+  std::string language;
+  /// "A", "B" and so on, with TranscribeOptions::diarize. Two speakers' segments may overlap.
+  std::string speaker;
 };
 
 struct Transcript {
   /// The segments' text, joined and trimmed.
   std::string text;
-  /// The spoken language as a code, such as "en". Empty if it was to be detected, but nobody spoke.
+  /// The language that is spoken most, as a code such as "en". Empty if it was to be detected, but nobody spoke.
   std::string language;
   /// 1 unless the language was detected.
   float language_probability = 1;
@@ -61,6 +65,8 @@ struct Transcript {
   int redone_windows = 0;
   /// That of the only segment. Several segments, or none, are free text.
   Match match = Match::none;
+  /// What a person should know about a file's result: which track was taken, why there is no text, what was damaged.
+  std::vector<std::string> notes;
 };
 
 }  // namespace hearth

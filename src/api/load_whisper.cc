@@ -71,7 +71,8 @@ speech::RecognizerTraits expected_whisper_traits(std::string_view name) {
   // Large-v3 adds one language, which is left out until the model is loaded.
   constexpr int kEnglishOnly = speech::SpecialTokens::kEnglishOnlySize;
   const bool english_only = name.ends_with(".en") || name.find(".en.") != std::string_view::npos;
-  return speech::whisper_traits(speech::SpecialTokens(english_only ? kEnglishOnly : kEnglishOnly + 1),
+  return speech::whisper_traits({.vocabulary_size = english_only ? kEnglishOnly : kEnglishOnly + 1,
+                                 .is_english_distillation = formats::names_english_distillation(name)},
                                 /*times_words=*/true);
 }
 

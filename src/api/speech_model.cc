@@ -1,7 +1,8 @@
 #include "hearth/speech_model.h"
 
 #include "api/speech_engine.h"
-#include "media/audio_file.h"
+#include "speech/option_check.h"
+#include "speech/recording/file_transcription.h"
 
 namespace hearth {
 
@@ -37,12 +38,14 @@ SpeechModel SpeechModel::load(const std::string& name, const ModelOptions& optio
 }
 
 Transcript SpeechModel::transcribe(std::span<const float> samples, const TranscribeOptions& options) const {
+  speech::refuse_file_options(options);
   media::AudioSamples audio(samples);
   return loaded_->recognizer->transcribe(audio, options, WorkClass::interactive);
 }
 
 Transcript SpeechModel::transcribe_file(const std::filesystem::path& path, const TranscribeOptions& options) const {
-  return loaded_->recognizer->transcribe(*media::open_audio_file(path), options, WorkClass::interactive);
+  media::AudioFile file(path);
+  return speech::transcribe_file(*loaded_->recognizer, file, options, WorkClass::interactive);
 }
 
 Listener SpeechModel::listen(const TranscribeOptions& options, const ListenOptions& live) const {

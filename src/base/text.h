@@ -4,6 +4,7 @@
 #include <cctype>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace hearth {
 
@@ -42,6 +43,16 @@ std::string joined(const Texts& texts, std::string_view separator) {
   std::string result;
   for (const std::string_view text : texts) result.append(result.empty() ? "" : separator).append(text);
   return result;
+}
+
+/// The trimmed items between commas. An empty text has none.
+inline std::vector<std::string> list_items(std::string_view text) {
+  std::vector<std::string> items;
+  for (std::size_t start = 0, end = 0; end < text.size(); start = end + 1) {
+    end = std::min(text.find(',', start), text.size());
+    items.push_back(trim(text.substr(start, end - start)));
+  }
+  return items;
 }
 
 inline bool is_hex(std::string_view text, std::size_t digits) {

@@ -8,6 +8,7 @@ namespace hearth::cli {
 // exception for 1, or CLI::RuntimeError for a status whose causes it has already printed.
 
 void add_transcribe(CLI::App& app);
+void add_align(CLI::App& app);
 void add_chat(CLI::App& app);
 void add_serve(CLI::App& app);
 void add_pull(CLI::App& app);

@@ -1,5 +1,6 @@
 #include "cli/inputs.h"
 
+#include <iostream>
 #include <set>
 #include <sstream>
 
@@ -28,7 +29,13 @@ std::set<fs::path> recordings_below(const fs::path& folder) try {
     if (entry->path().filename().string().starts_with('.')) {
       entry.disable_recursion_pending();
     } else if (!entry->is_directory() && is_recording(entry->path())) {
-      found.insert(entry->path());
+      // Opening a named pipe waits for a writer. A broken link stays, to fail with its cause.
+      if (std::error_code broken; !entry->is_other(broken)) {
+        found.insert(entry->path());
+      } else {
+        std::cerr << std::format("hearth: {}: skipped: it is a pipe or a device, and not a file\n",
+                                 entry->path().string());
+      }
     }
   }
   return found;

@@ -22,6 +22,7 @@ int run_command(int argc, char** argv) {
   app.set_version_flag("--version", std::format("hearth {}", kVersion));
   app.require_subcommand(0, 1);
   add_transcribe(app);
+  add_align(app);
   add_chat(app);
   add_serve(app);
   add_pull(app);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "cli/output_file.h"
 
 namespace hearth::cli {
@@ -15,12 +16,6 @@ using speech::FormatName;
 using speech::kFormatNames;
 
 const FormatName& name_of(Format format) { return *std::ranges::find(kFormatNames, format, &FormatName::format); }
-
-Format main_format(const OutputFlags& flags) {
-  if (flags.format) return *flags.format;
-  const auto named = std::ranges::find(kFormatNames, fs::path(flags.file).extension().string(), &FormatName::extension);
-  return named == kFormatNames.end() ? Format::text : named->format;
-}
 
 fs::path own_path(const Input& input, std::size_t index, const OutputFlags& flags, Format format) {
   const std::string extension(name_of(format).extension);
@@ -58,6 +53,25 @@ void check_nothing_is_overwritten(const std::vector<Input>& inputs, const Output
 }
 
 }  // namespace
+
+Format main_format(const OutputFlags& flags) {
+  if (flags.format) return *flags.format;
+  static const std::set<std::string> kOtherFormats = {
+      ".ass", ".ssa",  ".sub", ".sbv",  ".smi", ".scc", ".stl", ".ttml", ".dfxp",     ".itt", ".xml",
+      ".tsv", ".xlsx", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".html", ".textgrid", ".mkv", ".mp4"};
+  const std::string extension = lower_case(fs::path(flags.file).extension().string());
+  if (kOtherFormats.contains(extension))
+    fail<OptionError>("{}: Hearth does not write {} files: use .srt, .vtt, .txt or .json, or name a --format",
+                      flags.file, extension);
+  const auto named = std::ranges::find(kFormatNames, extension, &FormatName::extension);
+  return named == kFormatNames.end() ? Format::text : named->format;
+}
+
+bool writes_subtitles(const OutputFlags& flags) {
+  std::set<Format> formats = flags.beside_input;
+  formats.insert(main_format(flags));
+  return formats.contains(Format::srt) || formats.contains(Format::vtt);
+}
 
 OutputPlan plan_outputs(const std::vector<Input>& inputs, const OutputFlags& flags) {
   if (std::ranges::count(inputs, "-", &Input::path) > 1) fail<OptionError>("standard input can be read only once");

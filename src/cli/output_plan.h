@@ -33,6 +33,11 @@ struct OutputPlan {
   std::vector<std::vector<Destination>> own;
 };
 
+/// That of --format, or else of -o's extension.
+speech::Format main_format(const OutputFlags& flags);
+/// Whether any output is SRT or VTT.
+bool writes_subtitles(const OutputFlags& flags);
+
 /// Throws OptionError if an output would replace an input or another output, or could not hold several transcripts.
 OutputPlan plan_outputs(const std::vector<Input>& inputs, const OutputFlags& flags);
 

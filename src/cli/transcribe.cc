@@ -11,10 +11,11 @@
 #include "cli/live.h"
 #include "cli/output_plan.h"
 #include "cli/progress_bar.h"
+#include "cli/track_list.h"
 #include "cli/transcribe_flags.h"
 #include "cli/transcript_writer.h"
-#include "media/audio_file.h"
 #include "speech/option_check.h"
+#include "speech/recording/file_transcription.h"
 
 namespace hearth::cli {
 namespace {
@@ -73,7 +74,9 @@ class TranscribeCommand {
   }
 
   TranscriptWriter open_writer(const Destination& destination, bool several) const {
-    return {destination, {flags_.layout, flags_.options.word_timestamps, flags_.options.detect_language_only, several}};
+    return {destination,
+            {flags_.layout, flags_.options.word_timestamps, flags_.options.detect_language_only, several,
+             flags_.options.diarize}};
   }
 
   /// What would fail for every input, such as the model or the shared output, is thrown and ends the run.
@@ -116,14 +119,17 @@ class TranscribeCommand {
   Transcript transcribe(const std::string& input) {
     ProgressBar bar;
     TranscribeOptions options = flags_.options;
+    options.word_timestamps = flags_.model.options.word_timestamps;
     options.on_progress = [&](const Progress& progress) { show(input, progress, bar); };
     options.on_segment = [&](const Segment& segment) {
       bar.clear();
       if (shared_) shared_->preview(input, segment);
     };
     const auto start = std::chrono::steady_clock::now();
-    Transcript transcript = recognizer_->transcribe(*media::open_audio_file(input), options, work_class_);
+    media::AudioFile file(input);
+    Transcript transcript = speech::transcribe_file(*recognizer_, file, options, work_class_);
     bar.clear();
+    for (const std::string& note : transcript.notes) print_note(std::format("{}: {}", file.name(), note));
     for (const std::string& remark : speech::unused_options(options, transcript.language)) {
       if (remarks_.insert(remark).second) print_note("warning: " + remark);
     }
@@ -169,10 +175,13 @@ void add_transcribe(CLI::App& app) {
   CLI::App* command =
       app.add_subcommand("transcribe", "Turn the speech in audio or video files into text or subtitles");
   add_transcribe_flags(*command, *flags);
-  command->callback([flags] {
+  command->callback([flags, command] {
+    if (flags->lists_tracks) return list_tracks(gather_inputs(flags->inputs, flags->input_list));
     // Long segments are split at their words' times.
     if (flags->layout.max_line_length > 0) flags->options.word_timestamps = true;
-    flags->model.options.word_timestamps = flags->options.word_timestamps;
+    flags->layout.is_readable = !flags->raw_segments && command->count("--max-len") == 0;
+    flags->model.options.word_timestamps = flags->options.word_timestamps || flags->options.diarize ||
+                                           (flags->layout.is_readable && writes_subtitles(flags->output));
     flags->options.names = flags->phrases.read_names();
     home_assistant::CommandSource source(flags->phrases.commands, flags->options.language, print_note);
     source.fetch_once();

@@ -38,15 +38,9 @@ void add_input_flags(CLI::App& command, TranscribeFlags& flags) {
       ->check(not_empty())
       ->type_name("FILE");
   TranscribeOptions& options = flags.options;
-  const auto set_language = [&options](const std::string& language) {
-    const bool detect = language.empty() || CLI::detail::to_lower(language) == "auto";
-    if (!detect && !speech::find_language(language)) {
-      fail<OptionError>("unknown language '{}': give a code such as de, a name such as German, or auto", language);
-    }
-    options.language = detect ? "" : language;
-  };
-  command.add_option_function<std::string>("-l,--language", set_language, "A code or an English name")
-      ->default_str("auto");
+  add_audio_flags(command, options);
+  command.add_flag("--list-tracks", flags.lists_tracks, "Print each file's audio tracks and stop");
+  command.add_flag("--diarize", options.diarize, "Label speakers, who each have a channel or a track");
   command.add_flag("--live", flags.live, "Transcribe raw 16 kHz mono s16le from standard input as it arrives");
   command.add_flag("--detect-language", options.detect_language_only, "Print the language and stop");
   command.add_flag("--translate", options.translate, "Translate into English");
@@ -97,14 +91,8 @@ void add_decoding_flags(CLI::App& command, TranscribeOptions& options) {
 void add_output_flags(CLI::App& command, TranscribeFlags& flags) {
   command.option_defaults()->group("Output");
   OutputFlags& output = flags.output;
-  std::map<std::string, Format> formats;
-  for (const speech::FormatName& format : speech::kFormatNames) formats.emplace(format.name, format.format);
-  const auto set_format = [&output, formats](const std::string& name) { output.format = formats.at(name); };
-  command.add_option_function<std::string>("--format", set_format, "By default text, or what the extension of -o says")
-      ->check(CLI::IsMember(formats));
-  CLI::Option* file = command.add_option("-o,--output", output.file, "Write to this file instead of standard output")
-                          ->check(not_empty())
-                          ->type_name("FILE");
+  add_format_flags(command, output);
+  CLI::Option* file = command.get_option("--output");
   CLI::Option* folder =
       command.add_option("--output-dir", output.folder, "Write one file for each input into this folder")
           ->check(not_empty())
@@ -116,6 +104,8 @@ void add_output_flags(CLI::App& command, TranscribeFlags& flags) {
   CLI::Option* length =
       command.add_option("--max-len", flags.layout.max_line_length, "Characters in a line; 1 gives a word to a line")
           ->check(at_least(0));
+  command.add_flag("--raw-segments", flags.raw_segments, "Make a cue of each of the model's segments, however long")
+      ->excludes(length);
   command.add_option("--max-lines", flags.layout.max_lines, "Lines in a cue of SRT or VTT")
       ->check(at_least(1))
       ->capture_default_str()
@@ -147,6 +137,33 @@ void add_output_flags(CLI::App& command, TranscribeFlags& flags) {
 }
 
 }  // namespace
+
+void add_audio_flags(CLI::App& command, TranscribeOptions& options) {
+  const auto set_language = [&options](const std::string& given) {
+    options.language = CLI::detail::to_lower(given) == "auto" ? "auto" : given;
+    for (const std::string& language : speech::listed_languages(options.language)) {
+      if (!speech::find_language(language))
+        fail<OptionError>("unknown language '{}': give a code such as de, a name such as German, or auto", language);
+    }
+  };
+  command
+      .add_option_function<std::string>("-l,--language", set_language,
+                                        "A code or an English name; de,fr chooses among these")
+      ->default_str("auto");
+  command.add_option("--track", options.track, "A number from 1, or a language tag")->check(not_empty());
+  command.add_option("--channel", options.channel, "A number from 1; by default all are mixed")->check(at_least(1));
+}
+
+void add_format_flags(CLI::App& command, OutputFlags& output) {
+  std::map<std::string, Format> formats;
+  for (const speech::FormatName& format : speech::kFormatNames) formats.emplace(format.name, format.format);
+  const auto set_format = [&output, formats](const std::string& name) { output.format = formats.at(name); };
+  command.add_option_function<std::string>("--format", set_format, "By default text, or what the extension of -o says")
+      ->check(CLI::IsMember(formats));
+  command.add_option("-o,--output", output.file, "Write to this file instead of standard output")
+      ->check(not_empty())
+      ->type_name("FILE");
+}
 
 void add_transcribe_flags(CLI::App& command, TranscribeFlags& flags) {
   // A script's own defaults can then be overridden by what its user appends.

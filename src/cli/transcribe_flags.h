@@ -8,7 +8,7 @@
 #include "cli/output_plan.h"
 #include "cli/phrase_flags.h"
 #include "hearth/transcribe_options.h"
-#include "speech/subtitles.h"
+#include "speech/subtitles/cues.h"
 
 namespace hearth::cli {
 
@@ -22,6 +22,8 @@ struct TranscribeFlags {
   TranscribeOptions options;
   OutputFlags output;
   speech::CueLayout layout;
+  bool raw_segments = false;
+  bool lists_tracks = false;
   bool live = false;
   bool timings = false;
   bool quiet = false;
@@ -30,5 +32,10 @@ struct TranscribeFlags {
 
 /// Parsing `command` fills `flags`, and rejects what is wrong for any model.
 void add_transcribe_flags(CLI::App& command, TranscribeFlags& flags);
+
+// The flags that `hearth align` shares.
+
+void add_audio_flags(CLI::App& command, TranscribeOptions& options);
+void add_format_flags(CLI::App& command, OutputFlags& output);
 
 }  // namespace hearth::cli

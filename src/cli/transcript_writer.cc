@@ -25,7 +25,7 @@ void TranscriptWriter::preview(const std::string& input, const Segment& segment)
 }
 
 void TranscriptWriter::add(const std::string& input, const Transcript& transcript) {
-  speech::FormatOptions options{settings_.layout, settings_.words};
+  speech::FormatOptions options{.layout = settings_.layout, .words = settings_.words, .speakers = settings_.speakers};
   if (settings_.several || format_ == Format::jsonl) options.file = input;
   const std::string document = speech::format_transcript(transcript, format_, options);
 

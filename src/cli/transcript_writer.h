@@ -19,6 +19,7 @@ class TranscriptWriter {
     bool language_only = false;
     /// Each transcript is then labelled with its input.
     bool several = false;
+    bool speakers = false;
   };
 
   TranscriptWriter(const Destination& destination, const Settings& settings);

@@ -22,11 +22,11 @@ constexpr Spelling kSpellings[] = {
     {"-tpi", "--temperature-inc"},  {"-nf", "--no-fallback"},    {"-lpt", "--logprob-thold"},
     {"-nth", "--no-speech-thold"},  {"-sns", "--suppress-nst"},  {"-nt", "--no-timestamps"},
     {"-np", "--no-prints"},         {"-pp", "--print-progress"}, {"-ml", "--max-len"},
-    {"-sow", "--split-on-word"},    {"-ng", "--no-gpu"},
+    {"-sow", "--split-on-word"},    {"-ng", "--no-gpu"},         {"-di", "--diarize"},
 };
 
 /// These have no equivalent, and would otherwise pass for one of our letters with a value attached.
-constexpr std::string_view kUnsupported[] = {"-debug", "-dev", "-di",   "-dtw",  "-fa",  "-fp",
+constexpr std::string_view kUnsupported[] = {"-debug", "-dev", "-dtw",  "-fa",   "-fp",
                                              "-ls",    "-on",  "-oved", "-owts", "-tdrz"};
 
 }  // namespace

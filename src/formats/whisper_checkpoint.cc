@@ -25,8 +25,19 @@ const Tensor& WhisperCheckpoint::tensor(const std::string& name, const std::vect
   return require_tensor(path, tensors, name, shape);
 }
 
+bool names_english_distillation(std::string_view name) {
+  // Other people's distillations, for other languages, have the same names with more behind them.
+  for (const std::string release : {"distil-large-v2", "distil-large-v3", "distil-large-v3.5"}) {
+    if (name.ends_with(release) || name.ends_with(release + ".bin") ||
+        name.find("distil-whisper--" + release + '/') != name.npos)
+      return true;
+  }
+  return false;
+}
+
 WhisperCheckpoint open_whisper_checkpoint(const std::filesystem::path& path) {
   WhisperCheckpoint checkpoint = open_by_kind(path);
+  checkpoint.config.is_english_distillation = names_english_distillation(path.string());
   for (const WhisperTensorSpec& spec : whisper_tensor_specs(checkpoint.config))
     checkpoint.tensor(spec.name, spec.shape);
   return checkpoint;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "formats/alignment_heads.h"
 #include "formats/file_kind.h"
 #include "formats/json_file.h"
@@ -74,6 +75,17 @@ std::vector<AlignmentHead> read_alignment_heads(const fs::path& path, const Whis
   return heads.empty() ? upper_half_heads(decoder) : heads;
 }
 
+/// config.json has forced_decoder_ids too, but there even OpenAI's multilingual models name English.
+void read_own_language(const fs::path& path, WhisperConfig& config) {
+  if (!is_present(path)) return;
+  const json settings = read_json_object(path);
+  if (const json& language = member(settings, "language"); language.is_string())
+    config.language = trim(language.get<std::string>(), "<|>");
+  for (const json& pair : member(settings, "forced_decoder_ids")) {
+    if (pair.is_array() && pair.size() == 2 && pair[0] == 1 && is_count(pair[1])) config.language_token = pair[1];
+  }
+}
+
 std::map<std::string, Tensor> without_model_prefix(const std::map<std::string, Tensor>& stored) {
   constexpr std::string_view kPrefix = "model.";
   std::map<std::string, Tensor> tensors;
@@ -102,6 +114,7 @@ WhisperCheckpoint open_whisper_huggingface(const fs::path& path) {
   check_architecture(config_path, settings);
   WhisperConfig config = sizes_from(config_path, settings);
   config.alignment_heads = read_alignment_heads(folder / "generation_config.json", config.decoder);
+  read_own_language(folder / "generation_config.json", config);
 
   WhisperCheckpoint checkpoint{.path = path,
                                .config = config,

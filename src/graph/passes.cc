@@ -13,7 +13,7 @@ namespace {
 /// Builds a new graph node by node. `emit(result, value, node)` gets the node with its inputs already translated, and
 /// returns what stands for its value.
 template <typename Emit>
-Graph rewrite(const Graph& graph, const Emit& emit) {
+Graph rewrite(const Graph& graph, const Emit& emit, std::size_t first_output = 0) {
   Graph result;
   std::vector<Value> translated;
   for (Value value = 0; value < graph.size(); ++value) {
@@ -21,7 +21,7 @@ Graph rewrite(const Graph& graph, const Emit& emit) {
     for (Value& input : node.inputs) input = input == kNone ? kNone : translated[input];
     translated.push_back(emit(result, value, std::move(node)));
   }
-  for (const Value output : graph.outputs()) result.add_output(translated[output]);
+  for (const Value output : graph.outputs().subspan(first_output)) result.add_output(translated[output]);
   return result;
 }
 
@@ -88,6 +88,20 @@ Graph sdpa_to_paged_attention(const Graph& graph, int pages, bool is_exact) {
     }
     return result.add_attention(*attention, inputs);
   });
+}
+
+Graph prune_to_outputs(const Graph& graph, std::size_t first) {
+  std::vector<bool> is_needed(graph.size());
+  for (const Value output : graph.outputs().subspan(first)) is_needed[output] = true;
+  for (Value value = graph.size() - 1; value >= 0; --value) {
+    for (const Value input : graph[value].inputs) {
+      if (input != kNone && is_needed[value]) is_needed[input] = true;
+    }
+  }
+  return rewrite(
+      graph,
+      [&](Graph& result, Value value, Node node) { return is_needed[value] ? copy(result, std::move(node)) : kNone; },
+      first);
 }
 
 Graph decompose_cross_attention(const Graph& graph, std::span<const CrossHead> heads) {

@@ -17,6 +17,9 @@ Graph fuse_epilogues(const Graph& graph);
 /// runs. With `is_exact` the caches hold f32.
 Graph sdpa_to_paged_attention(const Graph& graph, int pages, bool is_exact);
 
+/// Keeps only the outputs from `first` on, and the nodes that they need.
+Graph prune_to_outputs(const Graph& graph, std::size_t first);
+
 /// One head of the cross-attention that reads the cache of this name.
 struct CrossHead {
   std::string cache;

@@ -21,6 +21,8 @@ class AudioSource {
   virtual std::string name() const { return "the audio"; }
   /// The length that the source claims, for progress reports only.
   virtual std::optional<double> expected_seconds() const = 0;
+  /// Once it has ended: what was wrong with it, though not wrong enough to fail. Mostly empty.
+  virtual std::string warning() const { return ""; }
 };
 
 class AudioSamples final : public AudioSource {

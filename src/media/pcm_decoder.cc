@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/fail.h"
+#include "media/container_header.h"
 #include "media/resampler.h"
 
 namespace hearth::media {
@@ -29,6 +30,24 @@ Owned<AVCodecContext> open_decoder(const PcmFormat& format) {
 }
 
 }  // namespace
+
+PcmStart find_pcm_start(std::string_view head, std::string_view name) {
+  const std::optional<WavHeader> wav = wav_header(head);
+  if (wav && wav->coding == WavHeader::kIntegers && wav->bits % 8 == 0 && wav->bits >= 8 && wav->bits <= 32 &&
+      wav->channels >= 1 && wav->channels <= kMaxPcmChannels && wav->rate >= kMinPcmRate && wav->rate <= kMaxPcmRate) {
+    return {wav->data_start, {wav->rate, wav->bits / 8, wav->channels}};
+  }
+  silence_ffmpeg();
+  std::vector<unsigned char> padded(head.begin(), head.end());
+  padded.resize(head.size() + AVPROBE_PADDING_SIZE);
+  const AVProbeData probe{"", padded.data(), static_cast<int>(head.size())};
+  int score = 0;
+  const AVInputFormat* kind = av_probe_input_format3(&probe, /*is_opened=*/1, &score);
+  // A tag can be longer than the head, and hide what follows it. Samples now and then reach a lower score by chance.
+  const bool has_tag = head.starts_with("ID3");
+  if (!has_tag && (kind == nullptr || score <= AVPROBE_SCORE_EXTENSION)) return {};
+  fail("{}: is {}, but live audio must be raw samples or a WAV file of integers", name, has_tag ? "mp3" : kind->name);
+}
 
 struct PcmDecoder::State {
   PcmFormat format;

@@ -25,6 +25,18 @@ struct PcmFormat {
   bool operator==(const PcmFormat&) const = default;
 };
 
+/// Where a stream's samples start, and what they are.
+struct PcmStart {
+  std::size_t offset = 0;
+  PcmFormat format;
+};
+
+/// The bytes that find_pcm_start() should get, unless the stream is shorter.
+constexpr std::size_t kPcmProbeBytes = 8192;
+/// Raw audio has the default format, and a WAV file of integers the one that it states. Fails, with `name`, for any
+/// other kind of file, which as raw audio would be noise.
+PcmStart find_pcm_start(std::string_view head, std::string_view name);
+
 /// Turns a stream of raw audio into mono samples at kSampleRate. It may be cut anywhere, and its format may change.
 class PcmDecoder {
  public:

@@ -10,22 +10,23 @@
 namespace hearth::media {
 namespace {
 
-/// Null if FFmpeg cannot do it. Without `weights`, it mixes the channels by their positions.
-Owned<SwrContext> make_context(const AVFrame& frame, const AVChannelLayout& layout, std::span<const double> weights) {
-  AVChannelLayout mono{};
-  av_channel_layout_default(&mono, 1);
+/// Null if FFmpeg cannot do it. The channels stay apart.
+Owned<SwrContext> make_context(const AVFrame& frame) {
+  const AVChannelLayout layout{.order = AV_CHANNEL_ORDER_UNSPEC, .nb_channels = frame.ch_layout.nb_channels};
   SwrContext* allocated = nullptr;
-  if (swr_alloc_set_opts2(&allocated, &mono, AV_SAMPLE_FMT_FLT, kSampleRate, &layout,
+  if (swr_alloc_set_opts2(&allocated, &layout, AV_SAMPLE_FMT_FLTP, kSampleRate, &layout,
                           static_cast<AVSampleFormat>(frame.format), frame.sample_rate, 0, nullptr) < 0) {
     return nullptr;
   }
   Owned<SwrContext> context(allocated);
-  // FFmpeg normalises the mix only for integer output, which is what Whisper was trained on.
-  if (av_opt_set_double(allocated, "rematrix_maxval", 1, 0) < 0) return nullptr;
-  if (!weights.empty() && swr_set_matrix(allocated, weights.data(), static_cast<int>(weights.size())) < 0)
-    return nullptr;
-  if (swr_init(allocated) < 0) return nullptr;
-  return context;
+  return swr_init(allocated) < 0 ? nullptr : std::move(context);
+}
+
+/// The usual downmix, in which dialogue is in the centre. That leaves out the subwoofer's channel, but a recorder with
+/// six or eight microphones has a voice there.
+float loudspeaker_weight(AVChannel position) {
+  if (position == AV_CHAN_FRONT_CENTER) return 1;
+  return position == AV_CHAN_FRONT_LEFT || position == AV_CHAN_FRONT_RIGHT ? 0.7071F : 0.5F;
 }
 
 }  // namespace
@@ -46,13 +47,17 @@ void Resampler::flush(std::vector<float>& samples) {
 
 void Resampler::configure(const AVFrame& frame) {
   const int channels = frame.ch_layout.nb_channels;
-  AVChannelLayout usual{};
-  av_channel_layout_default(&usual, channels);
-  const bool positioned = channels > 1 && frame.ch_layout.order != AV_CHANNEL_ORDER_UNSPEC;
-  if (channels_ == Channels::loudspeakers) context_ = make_context(frame, positioned ? frame.ch_layout : usual, {});
-  // Channels that are not loudspeakers, as from an array of microphones, count equally.
-  if (!context_) context_ = make_context(frame, usual, std::vector(channels, 1.0 / channels));
+  context_ = make_context(frame);
   if (!context_) fail("{}: cannot convert audio of {} channels at {} Hz", name_, channels, frame.sample_rate);
+  std::vector<float> weights(channels, only_ ? 0 : 1);
+  if (only_) {
+    // A broadcast may fall back to fewer channels for a while.
+    weights[std::min(*only_, channels - 1)] = 1;
+  } else if (channels_ == Channels::loudspeakers) {
+    for (int channel = 0; channel < channels; ++channel)
+      weights[channel] = loudspeaker_weight(av_channel_layout_channel_from_index(&frame.ch_layout, channel));
+  }
+  mixer_ = ChannelMixer(std::move(weights));
 
   expected_->sample_rate = frame.sample_rate;
   expected_->format = frame.format;
@@ -60,17 +65,17 @@ void Resampler::configure(const AVFrame& frame) {
 }
 
 void Resampler::convert(const std::uint8_t* const* planes, int count, std::vector<float>& samples) {
-  const std::size_t start = samples.size();
   const int room = swr_get_out_samples(context_.get(), count);
   if (room < 0) fail("{}: cannot resample: {}", name_, ffmpeg_message(room));
-  samples.resize(start + room + 1);  // Never empty: a null output would mean "buffer the input".
-  auto* output = reinterpret_cast<std::uint8_t*>(samples.data() + start);
-  const int written = swr_convert(context_.get(), &output, room, planes, count);
+  std::vector<float*> outputs(expected_->ch_layout.nb_channels);
+  resampled_.resize(outputs.size() * room + 1);  // Never empty: a null output would mean "buffer the input".
+  for (std::size_t channel = 0; channel < outputs.size(); ++channel) outputs[channel] = &resampled_[channel * room];
+  const int written =
+      swr_convert(context_.get(), reinterpret_cast<std::uint8_t**>(outputs.data()), room, planes, count);
   if (written < 0) fail("{}: cannot resample: {}", name_, ffmpeg_message(written));
-  samples.resize(start + written);
-  for (float& sample : std::span(samples).subspan(start)) {
-    sample = std::isfinite(sample) ? std::clamp(sample, -1.0F, 1.0F) : 0;
-  }
+  for (float& sample : resampled_) sample = std::isfinite(sample) ? std::clamp(sample, -1.0F, 1.0F) : 0;
+  samples.resize(samples.size() + written);
+  mixer_.mix(outputs, std::span(samples).last(written));
 }
 
 }  // namespace hearth::media

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "media/channel_mixer.h"
 #include "media/ffmpeg.h"
 
 namespace hearth::media {
@@ -15,9 +17,9 @@ class Resampler {
   /// Loudspeakers are mixed by their positions where those are known, and microphones count equally.
   enum class Channels { loudspeakers, microphones };
 
-  /// `name` is the file's, for messages.
-  explicit Resampler(std::string name, Channels channels = Channels::loudspeakers)
-      : name_(std::move(name)), channels_(channels) {}
+  /// `name` is the file's, for messages. With `only`, the other channels are left out.
+  explicit Resampler(std::string name, Channels channels = Channels::loudspeakers, std::optional<int> only = {})
+      : name_(std::move(name)), channels_(channels), only_(only) {}
 
   void append(const AVFrame& frame, std::vector<float>& samples);
   /// Appends what the filter still holds.
@@ -29,7 +31,11 @@ class Resampler {
 
   std::string name_;
   Channels channels_;
+  std::optional<int> only_;
   Owned<SwrContext> context_;
+  ChannelMixer mixer_{{1}};
+  /// Each channel at kSampleRate, one after the other.
+  std::vector<float> resampled_;
   /// Has no samples, only the rate, format and layout that `context_` expects.
   Owned<AVFrame> expected_ = own(av_frame_alloc());
 };

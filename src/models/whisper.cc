@@ -2,6 +2,7 @@
 
 #include <format>
 
+#include "formats/alignment_heads.h"
 #include "graph/passes.h"
 #include "models/weights.h"
 
@@ -157,11 +158,14 @@ Module build_whisper(const formats::WhisperCheckpoint& checkpoint, bool word_tim
   const auto [encoder, survey] = WhisperBuilder(checkpoint).encoder();
   Module module{{encoder, WhisperBuilder(checkpoint).decoder(cache_slots), survey}, checkpoint.weight_files};
   if (word_timestamps) {
-    std::vector<CrossHead> heads;
-    heads.reserve(checkpoint.config.alignment_heads.size());
-    for (const auto [layer, head] : checkpoint.config.alignment_heads)
-      heads.push_back({WhisperBuilder::cross_cache_name(layer), head});
-    module.graphs.push_back(decompose_cross_attention(module.graphs[kWhisperDecoder], heads));
+    const auto with_scores_of = [&](const auto& chosen) {
+      std::vector<CrossHead> heads;
+      heads.reserve(chosen.size());
+      for (const auto& each : chosen) heads.push_back({WhisperBuilder::cross_cache_name(each.layer), each.head});
+      return decompose_cross_attention(module.graphs[kWhisperDecoder], heads);
+    };
+    module.graphs.push_back(with_scores_of(checkpoint.config.alignment_heads));
+    module.graphs.push_back(prune_to_outputs(with_scores_of(formats::character_heads(checkpoint.config)), 1));
   }
   return module;
 }

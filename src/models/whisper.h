@@ -20,6 +20,10 @@ enum WhisperGraph {
   kWhisperSurvey,
   /// The decoder, with the alignment heads' scores as further outputs. Only there for word times.
   kWhisperAligner,
+  /// As much of the decoder as gives the scores of formats::character_heads(), which are its only outputs. It comes
+  /// with
+  /// the aligner.
+  kWhisperCharacterAligner,
 };
 
 graph::Module build_whisper(const formats::WhisperCheckpoint& checkpoint, bool word_timestamps, int cache_slots);

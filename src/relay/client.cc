@@ -131,7 +131,8 @@ struct ReplyReader {
                                  .tokens = formats::value_or(segment, "tokens", std::vector<int>()),
                                  .temperature = formats::value_or(segment, "temperature", 0.F),
                                  .avg_logprob = formats::value_or(segment, "avg_logprob", 0.F),
-                                 .no_speech_prob = formats::value_or(segment, "no_speech_prob", 0.F)});
+                                 .no_speech_prob = formats::value_or(segment, "no_speech_prob", 0.F),
+                                 .language = result.language});
       result.text += result.segments.back().text;
     }
     result.text = trim(result.text);

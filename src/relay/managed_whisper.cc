@@ -13,9 +13,9 @@ using namespace std::chrono_literals;
 namespace {
 
 speech::RecognizerTraits traits_of(const std::filesystem::path& checkpoint) {
-  const speech::SpecialTokens special(formats::open_whisper_checkpoint(checkpoint).config.vocabulary_size);
-  speech::RecognizerTraits traits = speech::whisper_traits(special, /*times_words=*/true);
-  traits.is_guided = false;
+  speech::RecognizerTraits traits =
+      speech::whisper_traits(formats::open_whisper_checkpoint(checkpoint).config, /*times_words=*/true);
+  traits.is_guided = traits.chooses_among_languages = false;
   return traits;
 }
 

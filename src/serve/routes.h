@@ -16,6 +16,7 @@ void add_lemonade_status_routes(Router& router, Core& core);
 void add_whisper_server_routes(Router& router, Core& core);
 /// For supervisors: /health, /live and /metrics.
 void add_monitoring_routes(Router& router, Core& core);
+void add_correction_routes(Router& router);
 void add_web_page_routes(Router& router);
 
 }  // namespace hearth::serve

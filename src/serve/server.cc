@@ -63,6 +63,7 @@ Router all_routes(Core& core, bool on_loopback) {
         add_whisper_server_routes, add_monitoring_routes}) {
     add(router, core);
   }
+  add_correction_routes(router);
   add_web_page_routes(router);
   return router;
 }

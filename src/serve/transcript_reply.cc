@@ -26,4 +26,15 @@ std::string subtitles(const Transcript& transcript, const std::string& format, c
   return speech::format_transcript(transcript, format == "srt" ? speech::Format::srt : speech::Format::vtt, {layout});
 }
 
+Json readable_subtitles(const Transcript& transcript) {
+  Json object;
+  for (const char* format : {"srt", "vtt"}) object[format] = subtitles(transcript, format, {.is_readable = true});
+  return object;
+}
+
+std::string plain_text(const Transcript& transcript) {
+  const bool has_speakers = !transcript.segments.empty() && !transcript.segments[0].speaker.empty();
+  return has_speakers ? speech::format_transcript(transcript, speech::Format::text) : transcript.text + '\n';
+}
+
 }  // namespace hearth::serve

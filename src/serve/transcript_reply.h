@@ -11,6 +11,12 @@ Json whisper_server_json(const Transcript& transcript);
 /// `format` is "srt" or "vtt".
 std::string subtitles(const Transcript& transcript, const std::string& format, const speech::CueLayout& layout = {});
 
+/// {"srt", "vtt"}, with cues that keep subtitlers' limits.
+Json readable_subtitles(const Transcript& transcript);
+
+/// One line, or with speakers a line for each segment.
+std::string plain_text(const Transcript& transcript);
+
 constexpr const char* kPlainText = "text/plain; charset=utf-8";
 
 }  // namespace hearth::serve

@@ -61,6 +61,7 @@ Transcript Transcription::finish(const std::function<Transcript()>& work) {
   const auto start = Clock::now();
   Transcript transcript = work();
   for (const std::string& remark : speech::unused_options(options_, transcript.language)) add_note(remark);
+  for (const std::string& note : transcript.notes) add_note(note);
   if (transcript.match == Match::command) add_note("a command");
   if (transcript.match == Match::ambiguous) add_note("two commands were too close to call");
   usage_.seconds = seconds_since(start);

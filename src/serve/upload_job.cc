@@ -3,7 +3,9 @@
 #include <cmath>
 
 #include "media/audio_excerpt.h"
-#include "media/audio_file.h"
+#include "media/pcm_decoder.h"
+#include "speech/recording/file_transcription.h"
+#include "speech/recording/track_choice.h"
 
 namespace hearth::serve {
 namespace {
@@ -12,30 +14,45 @@ namespace {
 template <typename Decode>
 auto decoding(const Decode& decode) try {
   return decode();
+} catch (const media::NoSuchAudio&) {
+  throw;
 } catch (const Error& error) {
   refuse({400, "invalid_audio", "file"}, "{}", error.what());
 }
 
+/// Gets the seconds that have been read, and throws to stop.
+using ReadCheck = std::function<void(double)>;
+
 class UploadedAudio final : public media::AudioSource {
  public:
-  UploadedAudio(media::AudioSource& source, const Transcription& transcription, HasLeft has_left)
-      : source_(source), transcription_(transcription), has_left_(std::move(has_left)) {}
+  UploadedAudio(std::unique_ptr<media::AudioSource> source, ReadCheck check)
+      : source_(std::move(source)), check_(std::move(check)) {}
 
   std::size_t read(std::span<float> samples) override {
-    if (has_left_()) throw Cancelled();
-    const std::size_t count = decoding([&] { return source_.read(samples); });
-    // A file may lie about its length.
-    transcription_.check_length(static_cast<double>(total_ += count) / media::kSampleRate);
+    const std::size_t count = decoding([&] { return source_->read(samples); });
+    check_(static_cast<double>(total_ += count) / media::kSampleRate);
     return count;
   }
-  std::string name() const override { return source_.name(); }
-  std::optional<double> expected_seconds() const override { return source_.expected_seconds(); }
+  std::string name() const override { return source_->name(); }
+  std::optional<double> expected_seconds() const override { return source_->expected_seconds(); }
+  std::string warning() const override { return source_->warning(); }
 
  private:
-  media::AudioSource& source_;
-  const Transcription& transcription_;
-  HasLeft has_left_;
+  std::unique_ptr<media::AudioSource> source_;
+  ReadCheck check_;
   std::uint64_t total_ = 0;
+};
+
+class UploadedFile final : public media::AudioFile {
+ public:
+  UploadedFile(media::OpenFile file, ReadCheck check) : AudioFile(std::move(file)), check_(std::move(check)) {}
+
+  std::unique_ptr<media::AudioSource> open(const media::AudioChoice& choice) override {
+    return std::make_unique<UploadedAudio>(decoding([&] { return AudioFile::open(choice); }), check_);
+  }
+
+ private:
+  ReadCheck check_;
 };
 
 }  // namespace
@@ -45,21 +62,34 @@ UploadJob::UploadJob(Core& core, HttpRequest& request)
   if (!form_.file) refuse({400, "missing_required_parameter", "file"}, "the form has no 'file'");
 }
 
-void UploadJob::prepare(const Model& model, TranscribeOptions options) {
-  audio_ = decoding([&] { return media::open_audio_file(std::move(*form_.file)); });
-  const double excerpt_end = options.duration > 0 ? options.offset + options.duration : HUGE_VAL;
+void UploadJob::prepare(const Model& model, TranscribeOptions options) try {
+  options.track = fields().text("track").value_or("");
+  options.channel = fields().integer("channel", 1, media::kMaxPcmChannels).value_or(0);
   options.should_cancel = request_.has_left();
+  const auto check = [this, has_left = options.should_cancel](double seconds) {
+    if (has_left()) throw Cancelled();
+    // A file may lie about its length.
+    transcription_->check_length(seconds);
+  };
+  file_ = decoding([&] { return std::make_unique<UploadedFile>(std::move(*form_.file), check); });
+  // A file without readable audio must not start a download.
+  const std::vector<int> named = speech::named_tracks(*file_, options);
+  file_->open({named.empty() ? speech::tracks_by_preference(*file_, options)[0] : named[0]});
+  const double excerpt_end = options.duration > 0 ? options.offset + options.duration : HUGE_VAL;
   transcription_.emplace(core_, model, std::move(options), request_.record);
-  transcription_->check_length(std::min(audio_->expected_seconds().value_or(0), excerpt_end));
+  transcription_->check_length(std::min(file_->expected_seconds().value_or(0), excerpt_end));
+} catch (const media::NoSuchAudio& error) {
+  refuse({400, "invalid_value", "track"}, "{}", error.what());
 }
 
 Transcript UploadJob::run(std::function<void(const Segment&)> on_segment) try {
-  UploadedAudio audio(*audio_, *transcription_, request_.has_left());
   const TranscribeOptions options = transcription_->options(std::move(on_segment));
   return transcription_->finish(
-      [&] { return transcription_->recognizer().transcribe(audio, options, WorkClass::interactive); });
+      [&] { return speech::transcribe_file(transcription_->recognizer(), *file_, options, WorkClass::interactive); });
 } catch (const media::OffsetPastEnd& error) {
   refuse({.code = "invalid_value"}, "{}", error.what());
+} catch (const media::NoSuchAudio& error) {
+  refuse({400, "invalid_value", "file"}, "{}", error.what());
 }
 
 }  // namespace hearth::serve

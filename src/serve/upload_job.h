@@ -1,6 +1,6 @@
 #pragma once
 
-#include "media/audio_source.h"
+#include "media/audio_file.h"
 #include "serve/net/request_body.h"
 #include "serve/transcription.h"
 
@@ -13,7 +13,8 @@ class UploadJob {
   UploadJob(Core& core, HttpRequest& request);
 
   const Fields& fields() const { return form_.fields; }
-  /// Finds all the faults that can be found before a reply has to begin.
+  /// Finds all the faults that can be found before a reply has to begin. The form's "track" and "channel" are added
+  /// to the options.
   void prepare(const Model& model, TranscribeOptions options);
   Transcript run(std::function<void(const Segment&)> on_segment = {});
 
@@ -22,7 +23,7 @@ class UploadJob {
   HttpRequest& request_;
   QueuePlace place_;
   Form form_;
-  std::unique_ptr<media::AudioSource> audio_;
+  std::unique_ptr<media::AudioFile> file_;
   std::optional<Transcription> transcription_;
 };
 

@@ -12,6 +12,8 @@ HEARTH_EMBED(hearth_tabs_js, HEARTH_WEB_FOLDER "/tabs.js");
 HEARTH_EMBED(hearth_dom_js, HEARTH_WEB_FOLDER "/dom.js");
 HEARTH_EMBED(hearth_models_js, HEARTH_WEB_FOLDER "/models.js");
 HEARTH_EMBED(hearth_transcript_js, HEARTH_WEB_FOLDER "/transcript.js");
+HEARTH_EMBED(hearth_saved_js, HEARTH_WEB_FOLDER "/saved.js");
+HEARTH_EMBED(hearth_corrections_js, HEARTH_WEB_FOLDER "/corrections.js");
 HEARTH_EMBED(hearth_microphone_js, HEARTH_WEB_FOLDER "/microphone.js");
 HEARTH_EMBED(hearth_capture_js, HEARTH_WEB_FOLDER "/capture.js");
 
@@ -40,6 +42,8 @@ void add_web_page_routes(Router& router) {
   add("/web/dom.js", kScript, hearth_dom_js());
   add("/web/models.js", kScript, hearth_models_js());
   add("/web/transcript.js", kScript, hearth_transcript_js());
+  add("/web/saved.js", kScript, hearth_saved_js());
+  add("/web/corrections.js", kScript, hearth_corrections_js());
   add("/web/microphone.js", kScript, hearth_microphone_js());
   add("/web/capture.js", kScript, hearth_capture_js());
 }

@@ -3,6 +3,7 @@
 #include "serve/routes.h"
 #include "serve/transcript_reply.h"
 #include "serve/upload_job.h"
+#include "speech/recording/text_edit.h"
 
 namespace hearth::serve {
 namespace {
@@ -42,10 +43,10 @@ void read_search(const Fields& fields, TranscribeOptions& options) {
 }
 
 TranscribeOptions read_options(const Fields& fields) {
-  for (const char* name : {"diarize", "tinydiarize"}) {
-    if (fields.flag(name) == true) refuse({400, "invalid_value", name}, "'{}' is not supported", name);
-  }
+  if (fields.flag("tinydiarize") == true)
+    refuse({400, "invalid_value", "tinydiarize"}, "'tinydiarize' is not supported");
   TranscribeOptions options;
+  options.diarize = fields.flag("diarize").value_or(false);
   options.detect_language_only = fields.flag("detect_language").value_or(false);
   options.language = options.detect_language_only ? "auto" : fields.text("language").value_or("");
   options.translate = fields.flag("translate").value_or(false);
@@ -68,6 +69,21 @@ std::string segment_lines(const Transcript& transcript) {
   return text;
 }
 
+/// whisper-server numbers speakers from 0. It has them in a field of JSON, as voices in VTT, and in the text of the
+/// rest.
+Transcript with_numbered_speakers(Transcript transcript, const std::string& format) {
+  for (Segment& segment : transcript.segments) {
+    if (segment.speaker.empty()) continue;
+    const std::string number = std::to_string(std::exchange(segment.speaker, {})[0] - 'A');
+    if (format == "verbose_json" || format == "vtt") {
+      segment.speaker = (format == "vtt" ? "Speaker" : "") + number;
+    } else {
+      speech::replace_text(segment, 0, 0, std::format("(speaker {})", number));
+    }
+  }
+  return transcript;
+}
+
 HttpResponse inference(Core& core, HttpRequest& request, const Model& model) {
   UploadJob job(core, request);
   const Fields& fields = job.fields();
@@ -78,7 +94,7 @@ HttpResponse inference(Core& core, HttpRequest& request, const Model& model) {
   options.word_timestamps =
       fields.flag("token_timestamps").value_or(format == "verbose_json" || layout.max_line_length > 0);
   job.prepare(model, options);
-  const Transcript transcript = job.run();
+  const Transcript transcript = with_numbered_speakers(job.run(), format);
 
   if (format == "text") return {200, kPlainText, segment_lines(transcript)};
   if (format == "srt") return {200, "application/x-subrip", subtitles(transcript, format, layout)};
@@ -86,6 +102,7 @@ HttpResponse inference(Core& core, HttpRequest& request, const Model& model) {
   Json body = format == "verbose_json" ? whisper_server_json(transcript) : Json::object();
   body["text"] = segment_lines(transcript);
   speech::add_match(transcript, body);
+  if (!transcript.notes.empty()) body["notes"] = transcript.notes;
   return json_reply(body);
 }
 

@@ -1,8 +1,8 @@
 #include "speech/chunk_recognizer.h"
 
-#include "speech/frames.h"
+#include "speech/live_stream.h"
 #include "speech/quiet_cuts.h"
-#include "speech/speech_stream.h"
+#include "speech/recording/speech_transcription.h"
 
 namespace hearth::speech {
 
@@ -14,19 +14,11 @@ Transcript ChunkRecognizer::transcribe_without_vad(media::AudioSource& audio, co
 Transcript ChunkRecognizer::transcribe_excerpt(media::AudioSource& audio, const TranscribeOptions& options,
                                                WorkClass work_class) {
   if (options.windowing != Windowing::speech) return transcribe_without_vad(audio, options, work_class);
-  constexpr std::size_t kBlockSamples = std::size_t{kMaxChunkFrames} * kSamplesPerFrame;
-  const auto samples = std::make_unique_for_overwrite<float[]>(kBlockSamples);
-  std::size_t count = audio.read({samples.get(), kBlockSamples});
-  SpeechStream stream(*this, options, count < kBlockSamples ? work_class : WorkClass::batch, std::nullopt);
-  for (; count > 0 && !stream.is_satisfied(); count = audio.read({samples.get(), kBlockSamples})) {
-    if (options.on_progress) options.on_progress({stream.seconds_done(), audio.expected_seconds()});
-    stream.push({samples.get(), count});
-  }
-  return stream.finish();
+  return transcribe_speech(*this, audio, options, work_class);
 }
 
 std::unique_ptr<AudioStream> ChunkRecognizer::open_stream(const TranscribeOptions& options, const ListenOptions& live) {
-  return std::make_unique<SpeechStream>(*this, options, WorkClass::live, live);
+  return std::make_unique<LiveStream>(*this, options, live);
 }
 
 }  // namespace hearth::speech

@@ -28,6 +28,9 @@ struct ChunkRequest {
   std::span<const TimedToken> settled;
   WorkClass work_class = WorkClass::interactive;
   Steering steering;
+  /// Where the language is to be detected: nats to add to each of languages(), and -infinity to rule one out. May be
+  /// empty.
+  std::vector<float> language_bias;
 };
 
 /// A chunk that a recognizer is working on. Destroying it cancels the work.

@@ -17,6 +17,9 @@ struct ChunkResult {
   /// A code from languages(): the one requested, or a guess. Empty if the recognizer has none.
   std::string_view language;
   float language_probability = 1;
+  /// If the language was detected: for the first of languages(), without the request's bias but for what that rules
+  /// out.
+  std::vector<float> language_logprobs;
   /// A quick attempt was doubtful, and was repeated in full.
   bool redone = false;
   /// Above 0, the model has so little faith in its text that the sound may have been noise. Each unit outweighs one of
@@ -30,6 +33,9 @@ struct ChunkResult {
   int stopped_at = 0;
   /// The model claimed that no speech follows, so it takes more speech to overrule it.
   bool claims_done = false;
+
+  /// The model wrote a segment twice, and the result ends before the second time.
+  bool repeats = false;
 
   /// A transducer now and then gives nothing but blanks for clear speech, and then hears it if it is cut differently.
   bool is_all_blanks = false;

@@ -73,7 +73,12 @@ std::optional<Chunk> Chunker::push(float probability) {
   // What may be the start of a word does not count as a pause.
   if (speech_.empty() || std::max<std::int64_t>(0, run_start_ - speech_.back().end) < pause_needed())
     return std::nullopt;
+  return close();
+}
+
+std::optional<Chunk> Chunker::close() {
   std::optional<Chunk> closed = open_chunk();
+  if (!closed) return closed;
   last_chunk_end_ = closed->audio.end;
   run_start_ = std::max(run_start_, last_chunk_end_);
   speech_.clear();

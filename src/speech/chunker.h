@@ -23,6 +23,11 @@ struct Chunk {
   /// Steps at which the detector had no doubt. Noise that it takes for speech has few.
   int sure_steps = 0;
 
+  std::int64_t speech_frames() const {
+    std::int64_t frames = 0;
+    for (const FrameRange& range : speech) frames += range.end - range.start;
+    return frames;
+  }
   bool operator==(const Chunk&) const = default;
 };
 
@@ -38,6 +43,8 @@ class Chunker {
 
   /// Returns the chunk that this step closes, if any.
   std::optional<Chunk> push(float probability);
+  /// Closes the open chunk now, if there is one.
+  std::optional<Chunk> close();
   /// The open chunk, as it would be if the stream ended now.
   std::optional<Chunk> open_chunk() const;
   /// Whether the open chunk has had all of the silence after it, so that only more speech can change it.

@@ -1,9 +1,12 @@
 #include "speech/languages.h"
 
+#include <unicode/locid.h>
+
 #include <algorithm>
 #include <string>
 
 #include "base/fail.h"
+#include "base/text.h"
 
 namespace hearth::speech {
 namespace {
@@ -44,10 +47,10 @@ constexpr Language kAliases[] = {
 std::span<const Language> languages() { return kLanguages; }
 
 std::optional<int> find_language(std::string_view code_or_name) {
-  std::string key(code_or_name.substr(0, code_or_name.find_first_of("-_")));
-  for (char& letter : key) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
+  std::string key = lower_case(code_or_name.substr(0, code_or_name.find_first_of("-_")));
+  // Containers tag their tracks by ISO 639-2, in which French is both "fra" and "fre".
+  if (key.size() == 3 && std::ranges::count(kLanguages, key, &Language::name) == 0)
+    key = icu::Locale::createCanonical(key.c_str()).getLanguage();
   if (const auto* alias = std::ranges::find(kAliases, key, &Language::name); alias != std::end(kAliases))
     key = alias->code;
   const auto* found = std::ranges::find_if(
@@ -56,8 +59,14 @@ std::optional<int> find_language(std::string_view code_or_name) {
   return static_cast<int>(found - kLanguages);
 }
 
+std::vector<std::string> listed_languages(std::string_view option) {
+  return option == "auto" ? std::vector<std::string>() : list_items(option);
+}
+
 void check_language(std::string_view option) {
-  if (!option.empty() && option != "auto" && !find_language(option)) fail<OptionError>("unknown language '{}'", option);
+  for (const std::string& language : listed_languages(option)) {
+    if (!find_language(language)) fail<OptionError>("unknown language '{}'", language);
+  }
 }
 
 }  // namespace hearth::speech

@@ -2,7 +2,9 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace hearth::speech {
 
@@ -16,10 +18,14 @@ struct Language {
 /// language tokens.
 std::span<const Language> languages();
 
-/// The index in languages() of a code, a name or a tag with a region ("de", "German", "pt_BR"), in any letter case.
+/// The index in languages() of a code, a name or a tag with a region ("de", "ger", "German", "pt_BR"), in any letter
+/// case.
 std::optional<int> find_language(std::string_view code_or_name);
 
-/// Throws OptionError unless `option` is a language that some model knows, "auto" or empty.
+/// The languages that an option lists, with commas between them. None for "auto".
+std::vector<std::string> listed_languages(std::string_view option);
+
+/// Throws OptionError unless some model knows each language that `option` lists.
 void check_language(std::string_view option);
 
 }  // namespace hearth::speech

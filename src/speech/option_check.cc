@@ -5,6 +5,7 @@
 
 #include "base/check_range.h"
 #include "base/text.h"
+#include "media/pcm_decoder.h"
 #include "speech/languages.h"
 #include "speech/steering.h"
 
@@ -19,8 +20,18 @@ bool knows_only_english(const RecognizerTraits& traits) {
   return traits.languages.size() == 1 && traits.languages[0] == "en";
 }
 
+std::string_view known_code(const std::string& language, const RecognizerTraits& traits) {
+  const std::string_view code = languages()[find_language(language).value_or(0)].code;
+  if (std::ranges::count(traits.languages, code) > 0) return code;
+  if (knows_only_english(traits)) fail<OptionError>("this model knows only English, not '{}'", language);
+  if (!traits.language_advice.empty())
+    fail<OptionError>("this model does not know '{}': {}", language, traits.language_advice);
+  fail<OptionError>("this model does not know '{}', only {}", language, joined(traits.languages, ", "));
+}
+
 void check_ranges(const TranscribeOptions& options) {
   check_range("the beam size", options.beam_size, 1, kMaxBeams);
+  check_range("the channel", options.channel, 0, media::kMaxPcmChannels);
   check_range("best of", options.best_of, 1, kMaxBeams);
   check_range("the temperature", options.temperature, 0, 1);
   // Smaller steps would decode a doubtful window without end.
@@ -50,6 +61,10 @@ void check_options(const TranscribeOptions& options, const RecognizerTraits& tra
   if (options.translate && !traits.translates)
     fail<OptionError>("this model {}cannot translate", knows_only_english(traits) ? "knows only English, and " : "");
   if (!traits.takes_prompt && !trim(options.prompt).empty()) fail<OptionError>("this model takes no prompt");
+  if (!traits.chooses_among_languages && candidate_languages(options, traits).size() > 1)
+    fail<OptionError>("this back end takes one language, or none");
+  if (options.diarize && (options.channel != 0 || options.detect_language_only))
+    fail<OptionError>("speakers cannot be labelled in one channel, or without any text");
   const bool language_is_open = chosen_language(options, traits).empty();
   if (options.detect_language_only && language_is_open && !traits.detects_language)
     fail<OptionError>("this model cannot detect the language");
@@ -65,19 +80,26 @@ std::vector<std::string> unused_options(const TranscribeOptions& options, std::s
   return remarks;
 }
 
-std::string_view chosen_language(const TranscribeOptions& options, const RecognizerTraits& traits) {
-  if (options.language.empty() || options.language == "auto")
-    return traits.languages.size() == 1 ? traits.languages[0] : "";
-  check_language(options.language);
-  const std::string_view code = languages()[*find_language(options.language)].code;
-  if (std::ranges::count(traits.languages, code) > 0) return code;
+void refuse_file_options(const TranscribeOptions& options) {
+  if (!options.track.empty() || options.channel != 0 || options.diarize)
+    fail<OptionError>("only a file has tracks, channels and speakers to choose from");
+}
 
-  if (knows_only_english(traits)) fail<OptionError>("this model knows only English, not '{}'", options.language);
-  if (!traits.language_advice.empty())
-    fail<OptionError>("this model does not know '{}': {}", options.language, traits.language_advice);
-  std::string codes;
-  for (const std::string_view known : traits.languages) codes += std::format("{}{}", codes.empty() ? "" : ", ", known);
-  fail<OptionError>("this model does not know '{}', only {}", options.language, codes);
+std::vector<std::string_view> candidate_languages(const TranscribeOptions& options, const RecognizerTraits& traits) {
+  check_language(options.language);
+  std::vector<std::string_view> codes;
+  for (const std::string& language : listed_languages(options.language)) {
+    const std::string_view code = known_code(language, traits);
+    if (std::ranges::count(codes, code) == 0) codes.push_back(code);
+  }
+  if (codes.empty() && traits.languages.size() == 1) return traits.languages;
+  if (options.language.empty() && !traits.own_language.empty()) return {traits.own_language};
+  return codes;
+}
+
+std::string_view chosen_language(const TranscribeOptions& options, const RecognizerTraits& traits) {
+  const std::vector<std::string_view> codes = candidate_languages(options, traits);
+  return codes.size() == 1 ? codes[0] : "";
 }
 
 }  // namespace hearth::speech

@@ -49,6 +49,7 @@ Transcript Recognizer::transcribe(media::AudioSource& audio, const TranscribeOpt
 std::unique_ptr<AudioStream> Recognizer::listen(const TranscribeOptions& options, const ListenOptions& live) {
   if (options.windowing != Windowing::speech || options.offset != 0 || options.duration != 0)
     throw OptionError("live audio is always cut at pauses, and has no offset or duration");
+  refuse_file_options(options);
   check(options);
   return open_stream(options, live);
 }

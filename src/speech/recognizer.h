@@ -20,6 +20,9 @@ class AudioStream {
  public:
   virtual ~AudioStream() = default;
   virtual void push(std::span<const float> samples) = 0;
+  /// For a source that has stalled for this long: reports what has become ready, and in the end takes the stall for a
+  /// pause.
+  virtual void idle(double /*seconds*/) {}
   virtual Transcript finish() = 0;
 };
 

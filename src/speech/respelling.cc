@@ -4,7 +4,7 @@
 #include <format>
 
 #include "base/text.h"
-#include "speech/parakeet/code_points.h"
+#include "speech/code_points.h"
 
 namespace hearth::speech {
 namespace {

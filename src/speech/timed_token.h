@@ -2,7 +2,7 @@
 
 namespace hearth::speech {
 
-/// A token, and where in its chunk it was heard. Whisper, whose times are tokens themselves, sets only the id.
+/// A token, and where in its chunk it was heard. Whisper, whose times are tokens themselves, sets no frames.
 struct TimedToken {
   int id = 0;
   /// The encoder frame at which the token starts.

@@ -20,7 +20,7 @@ struct RecognizerTraits {
   std::vector<std::string_view> languages;
   /// Ends the error for any other language. If it is empty, the error lists the codes.
   std::string_view language_advice;
-  /// Whether it can name the language before it transcribes. The first chunk's language then holds for the rest.
+  /// Whether it can name the language before it transcribes. Its results then have `language_logprobs`.
   bool detects_language = false;
   bool translates = false;
   bool takes_prompt = false;
@@ -30,6 +30,10 @@ struct RecognizerTraits {
   bool searches_beams = false;
   /// Whether its search honours the options' names and commands.
   bool is_guided = true;
+  /// Whether it can be held to a list of languages.
+  bool chooses_among_languages = true;
+  /// The language that a fine-tuned model was made for, if it says so. It applies where the options name none.
+  std::string_view own_language;
 };
 
 }  // namespace hearth::speech

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "speech/frames.h"
 #include "speech/respelling.h"
+#include "speech/word_pauses.h"
 
 namespace hearth::speech {
 namespace {
@@ -53,14 +54,28 @@ std::span<const Segment> TranscriptBuilder::add(ChunkResult result, FrameRange a
     transcript_.language = result.language;
     transcript_.language_probability = result.language_probability;
   }
+  for (Segment& segment : result.segments) {
+    segment.text = in_one_script(segment.text, result.language);
+    for (std::size_t at = 0; Word& word : segment.words) {
+      if (result.language == "zh" && at + word.text.size() <= segment.text.size())
+        word.text = segment.text.substr(at, word.text.size());
+      at += word.text.size();
+    }
+  }
   respell(result.segments, steering_.names(), result.verdict);
   std::vector<Segment>& kept = transcript_.segments;
   const std::size_t before = kept.size();
   for (Segment& segment : result.segments) {
     if (segment.start == segment.end || trim(segment.text).empty()) continue;
-    trim_to_speech(segment, speech, options_.offset);
+    segment.words.empty() ? trim_to_speech(segment, speech, options_.offset)
+                          : trim_words_to_speech(segment, speech, options_.offset);
     keep_in_order(segment, last_end_, seconds_of(seek_of(audio.end)));
     last_end_ = segment.end;
+    if (segment.language.empty()) segment.language = result.language.empty() ? last_language_ : result.language;
+    last_language_ = segment.language;
+    if (!segment.language.empty())
+      languages_.try_emplace(segment.language, 0, result.language_probability).first->second.seconds +=
+          segment.end - segment.start;
     if (steering_.commands() != nullptr && segment.match == Match::none) segment.match = Match::free_text;
     if (options_.on_segment) options_.on_segment(segment);
     kept.push_back(std::move(segment));
@@ -68,7 +83,17 @@ std::span<const Segment> TranscriptBuilder::add(ChunkResult result, FrameRange a
   return std::span(kept).subspan(before);
 }
 
+std::string TranscriptBuilder::in_one_script(const std::string& text, std::string_view language) {
+  const bool keeps_as_heard = options_.windowing == Windowing::full && !chinese_.is_decided();
+  return language != "zh" || keeps_as_heard ? text : chinese_.convert(text);
+}
+
 Transcript TranscriptBuilder::finish(double duration) && {
+  const auto most = std::ranges::max_element(languages_, {}, [](const auto& each) { return each.second.seconds; });
+  if (most != languages_.end() && most->first != transcript_.language) {
+    transcript_.language = most->first;
+    transcript_.language_probability = most->second.probability;
+  }
   std::string text;
   for (const Segment& segment : transcript_.segments) text += segment.text;
   transcript_.text = trim(text);

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "formats/valid_utf8.h"
 #include "speech/languages.h"
+#include "speech/subtitles/readable_cues.h"
 
 namespace hearth::speech {
 namespace {
@@ -30,9 +31,21 @@ std::vector<Cue> one_line_cues(const Transcript& transcript, CueLayout layout) {
   return make_cues(transcript.segments, layout);
 }
 
+std::string labelled(const Cue& cue) { return (cue.speaker.empty() ? "" : cue.speaker + ": ") + cue.lines[0]; }
+
+/// SRT has no voices, so there `labels_speakers` puts them into the text.
+std::vector<Cue> subtitle_cues(const Transcript& transcript, const CueLayout& layout, bool labels_speakers) {
+  if (layout.is_readable) return make_readable_cues(transcript, labels_speakers);
+  std::vector<Cue> cues = make_cues(transcript.segments, layout);
+  for (Cue& cue : cues) {
+    if (labels_speakers && !cue.speaker.empty()) cue.lines[0].insert(0, std::format("[{}] ", cue.speaker));
+  }
+  return cues;
+}
+
 std::string to_text(const Transcript& transcript, const CueLayout& layout) {
   std::string text;
-  for (const Cue& cue : one_line_cues(transcript, layout)) text += cue.lines[0] + '\n';
+  for (const Cue& cue : one_line_cues(transcript, layout)) text += labelled(cue) + '\n';
   return text;
 }
 
@@ -49,7 +62,7 @@ double json_number(float value) {
 std::string to_srt(const Transcript& transcript, const CueLayout& layout) {
   std::string text;
   int number = 0;
-  for (Cue& cue : make_cues(transcript.segments, layout)) {
+  for (Cue& cue : subtitle_cues(transcript, layout, /*labels_speakers=*/true)) {
     text += std::format("{}\n{} --> {}\n", ++number, clock_time(cue.start, ','), clock_time(cue.end, ','));
     for (std::string& line : cue.lines) {
       // SRT has no escapes, and players take a line with this arrow for the times of a new cue.
@@ -63,11 +76,13 @@ std::string to_srt(const Transcript& transcript, const CueLayout& layout) {
 
 std::string to_vtt(const Transcript& transcript, const CueLayout& layout) {
   std::string text = "WEBVTT\n\n";
-  for (const Cue& cue : make_cues(transcript.segments, layout)) {
+  const auto escaped = [](const std::string& line) {
+    return replaced(replaced(replaced(line, "&", "&amp;"), "<", "&lt;"), ">", "&gt;");
+  };
+  for (const Cue& cue : subtitle_cues(transcript, layout, /*labels_speakers=*/false)) {
     text += std::format("{} --> {}\n", clock_time(cue.start, '.'), clock_time(cue.end, '.'));
-    for (const std::string& line : cue.lines) {
-      text += replaced(replaced(replaced(line, "&", "&amp;"), "<", "&lt;"), ">", "&gt;") + '\n';
-    }
+    if (!cue.speaker.empty()) text += std::format("<v {}>", escaped(cue.speaker));
+    for (const std::string& line : cue.lines) text += escaped(line) + '\n';
     text += '\n';
   }
   return text;
@@ -80,10 +95,12 @@ std::string csv_field(const std::string& text) {
 }
 
 std::string to_csv(const Transcript& transcript, const FormatOptions& options) {
-  std::string text = options.file ? "file,start,end,text\n" : "start,end,text\n";
+  std::string text =
+      std::format("{}start,end,{}text\n", options.file ? "file," : "", options.speakers ? "speaker," : "");
   const std::string file = options.file ? csv_field(formats::valid_utf8(*options.file)) + ',' : "";
   for (const Cue& cue : one_line_cues(transcript, options.layout)) {
-    text += std::format("{}{},{},{}\n", file, milliseconds(cue.start), milliseconds(cue.end), csv_field(cue.lines[0]));
+    text += std::format("{}{},{},{}{}\n", file, milliseconds(cue.start), milliseconds(cue.end),
+                        options.speakers ? csv_field(cue.speaker) + ',' : "", csv_field(cue.lines[0]));
   }
   return text;
 }
@@ -94,7 +111,7 @@ std::string to_lrc(const Transcript& transcript, const CueLayout& layout) {
     const std::int64_t time = (milliseconds(cue.start) + 5) / 10;
     // LRC has no escapes, and reads anything in square brackets as a tag.
     text += std::format("[{:02}:{:02}.{:02}]{}\n", time / 6000, time / 100 % 60, time % 100,
-                        replaced(replaced(cue.lines[0], "[", "("), "]", ")"));
+                        replaced(replaced(labelled(cue), "[", "("), "]", ")"));
   }
   return text;
 }
@@ -125,12 +142,15 @@ Json verbose_json(const Transcript& transcript, const FormatOptions& options) {
                         {"avg_logprob", json_number(segment.avg_logprob)},
                         {"compression_ratio", json_number(segment.compression_ratio)},
                         {"no_speech_prob", json_number(segment.no_speech_prob)}});
+    if (!segment.language.empty()) segments.back()["language"] = segment.language;
+    if (!segment.speaker.empty()) segments.back()["speaker"] = segment.speaker;
     add_match(segment.match, segment.intent, segments.back());
     for (const Word& word : segment.words) {
       words.push_back({{"word", trim(word.text)},
                        {"start", json_time(word.start)},
                        {"end", json_time(word.end)},
                        {"probability", json_number(word.probability)}});
+      if (!segment.speaker.empty()) words.back()["speaker"] = segment.speaker;
     }
   }
 
@@ -143,6 +163,7 @@ Json verbose_json(const Transcript& transcript, const FormatOptions& options) {
   object["duration"] = json_time(transcript.duration);
   object["text"] = transcript.text;
   add_match(transcript, object);
+  if (!transcript.notes.empty()) object["notes"] = transcript.notes;
   object["segments"] = std::move(segments);
   if (options.words) object["words"] = std::move(words);
   return object;

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "hearth/transcript.h"
-#include "speech/subtitles.h"
+#include "speech/subtitles/cues.h"
 
 namespace hearth::speech {
 
@@ -36,6 +36,8 @@ struct FormatOptions {
   bool words = false;
   /// Becomes "file" in JSON, and a first column in CSV. Any bytes will do.
   std::optional<std::string> file;
+  /// Whether CSV has a column for them.
+  bool speakers = false;
 };
 
 /// Adds "match", and a command's "intent", unless no sentences were in use.

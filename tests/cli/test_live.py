@@ -1,6 +1,7 @@
 """`transcribe --live -`."""
 
 import json
+import select
 import subprocess
 
 import pytest
@@ -29,6 +30,25 @@ def test_a_line_comes_after_a_pause_while_the_input_is_still_open(hearth_binary,
         process.stdout.read()
     assert process.returncode == 0
     assert line.lower().startswith("turn on the kitchen lights")
+
+
+@pytest.mark.parametrize("silence", [0, 2])
+def test_a_burst_is_answered_though_nothing_follows_it(hearth_binary, pcm, silence):
+    with subprocess.Popen([hearth_binary, *LIVE], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(pcm + bytes(2 * silence * SAMPLE_RATE))
+        process.stdin.flush()
+        is_answered = select.select([process.stdout], [], [], 60)[0]
+        assert is_answered and b"morning" in process.stdout.readline()
+
+
+def test_a_wav_header_is_obeyed_and_other_files_are_refused(hearth, ffmpeg, kitchen):
+    assert (
+        "kitchen lights"
+        in hearth(*LIVE, input=ffmpeg("-i", kitchen, "-ar", 44100, "-ac", 2, "a.wav").read_bytes()).stdout
+    )
+    for name in ("a.flac", "a.mp3", "a.opus", "a.webm"):
+        result = hearth(*LIVE, input=ffmpeg("-i", kitchen, name).read_bytes())
+        assert result.returncode == 1 and "must be raw samples" in result.stderr
 
 
 def test_the_pieces_of_text_add_up_to_the_segments(hearth, pcm):

@@ -39,7 +39,7 @@ double amplitude(const std::vector<float>& samples, int second) {
 
 auto fails_with(const auto& message) { return ::testing::ThrowsMessage<Error>(message); }
 
-class AudioFile : public ::testing::Test {
+class Decoding : public ::testing::Test {
  protected:
   std::vector<float> from_file(const std::string& name, std::string_view bytes) {
     return decode(folder_.write(name, bytes));
@@ -57,7 +57,7 @@ class AudioFile : public ::testing::Test {
   testing::TemporaryFolder folder_;
 };
 
-class EachFormat : public AudioFile, public ::testing::WithParamInterface<Encoding> {
+class EachFormat : public Decoding, public ::testing::WithParamInterface<Encoding> {
  protected:
   std::string name_ = GetParam().name;
   std::string bytes_ = encoded_tone(GetParam());
@@ -102,26 +102,26 @@ TEST_P(EachFormat, IgnoresATrailingTag) {
   EXPECT_NEAR(seconds(from_file(name_, bytes_ + "TAG" + std::string(125, 'x'))), 10, 0.05);
 }
 
-TEST_F(AudioFile, ReadsAnMp4WithATrailingIndexFromAPipe) {
+TEST_F(Decoding, ReadsAnMp4WithATrailingIndexFromAPipe) {
   const std::string bytes = encoded_tone({"tone.m4a", "aac", 44100, 2});
   ASSERT_GT(bytes.find("moov"), 70000);
   EXPECT_EQ(from_pipe(bytes), from_file("tone.m4a", bytes));
   EXPECT_THAT([&] { from_file("cut.m4a", bytes.substr(0, 50000)); }, fails_with(ContainsRegex("cut.m4a: .*truncated")));
 }
 
-TEST_F(AudioFile, AnMp3WithAHoleIsNotTruncated) {
+TEST_F(Decoding, AnMp3WithAHoleIsNotTruncated) {
   std::string bytes = encoded_tone({"tone.mp3", "libmp3lame", 44100, 2});
   std::fill_n(bytes.begin() + bytes.size() / 2, bytes.size() / 10, '\0');
   EXPECT_GT(seconds(from_file("hole.mp3", bytes)), 8.5);
 }
 
-TEST_F(AudioFile, FailsWhenMostPacketsAreDamaged) {
+TEST_F(Decoding, FailsWhenMostPacketsAreDamaged) {
   std::string bytes = encoded_tone({"tone.m4a", "aac", 44100, 2, "movflags=faststart"});
   std::fill(bytes.begin() + bytes.size() / 4, bytes.end(), '\x55');
   EXPECT_THAT([&] { from_file("bad.m4a", bytes); }, fails_with(HasSubstr("bad.m4a: damaged")));
 }
 
-TEST_F(AudioFile, ALengthThatIsUnknownOrEstimatedIsNoPromise) {
+TEST_F(Decoding, ALengthThatIsUnknownOrEstimatedIsNoPromise) {
   std::string wav = float_wav(std::vector(32000, 0.25F));
   for (const auto* length : {"\xFF\xFF\xFF\xFF", "\x00\xF0\xFF\x7F", "\x00\x00\x00\x80", "\x00\x00\x00\x00"}) {
     wav.replace(40, 4, length, 4);
@@ -135,7 +135,7 @@ TEST_F(AudioFile, ALengthThatIsUnknownOrEstimatedIsNoPromise) {
   }
 }
 
-TEST_F(AudioFile, FollowsAChangeOfRateAndLayout) {
+TEST_F(Decoding, FollowsAChangeOfRateAndLayout) {
   const std::vector<float> samples =
       from_file("joined.aac", encoded_tone({"a.aac", "aac", 48000, 2}) + encoded_tone({"b.aac", "aac", 22050, 1}));
   ASSERT_NEAR(seconds(samples), 20, 0.2);
@@ -143,7 +143,7 @@ TEST_F(AudioFile, FollowsAChangeOfRateAndLayout) {
   EXPECT_NEAR(amplitude(samples, 14), 0.5, 0.03);
 }
 
-TEST_F(AudioFile, MixesAnyNumberOfChannelsWithoutGain) {
+TEST_F(Decoding, MixesAnyNumberOfChannelsWithoutGain) {
   for (const int channels : {1, 2, 3, 6, 9, 16, 24, 33}) {
     const std::vector<float> samples = from_file("many.wav", float_wav(std::vector(100 * channels, 0.5F), channels));
     EXPECT_EQ(samples.size(), 100) << channels;
@@ -152,7 +152,7 @@ TEST_F(AudioFile, MixesAnyNumberOfChannelsWithoutGain) {
   EXPECT_EQ(from_file("left.wav", float_wav({1, 0, 0, -0.5F}, 2)), (std::vector{0.5F, -0.25F}));
 }
 
-TEST_F(AudioFile, ContainsSamplesThatAreNotFinite) {
+TEST_F(Decoding, ContainsSamplesThatAreNotFinite) {
   std::vector samples(48000, 0.25F);
   samples[100] = std::numeric_limits<float>::quiet_NaN();
   samples[200] = std::numeric_limits<float>::infinity();
@@ -162,7 +162,7 @@ TEST_F(AudioFile, ContainsSamplesThatAreNotFinite) {
   EXPECT_NEAR(decoded.at(200), 0.25, 1e-4);
 }
 
-TEST_F(AudioFile, ANameIsOnlyEverAFileName) {
+TEST_F(Decoding, ANameIsOnlyEverAFileName) {
   const std::filesystem::path before = std::filesystem::current_path();
   std::filesystem::current_path(folder_.path());
   for (const char* name : {"12:30 call.wav", "take%d.jpg", "pipe:0", "concat:a|b", "file:/x.wav", "list.m3u8"}) {
@@ -172,7 +172,7 @@ TEST_F(AudioFile, ANameIsOnlyEverAFileName) {
   std::filesystem::current_path(before);
 }
 
-TEST_F(AudioFile, APlaylistOpensNothing) {
+TEST_F(Decoding, APlaylistOpensNothing) {
   const std::string other = folder_.write("other.mp3", encoded_tone({"other.mp3", "libmp3lame"}));
   const auto refused = fails_with(HasSubstr("is a playlist"));
   EXPECT_THAT([&] { from_file("list.wav", "ffconcat version 1.0\nfile other.mp3\n"); }, refused);
@@ -183,7 +183,7 @@ TEST_F(AudioFile, APlaylistOpensNothing) {
       refused);
 }
 
-TEST_F(AudioFile, NamesTheFileAndTheCauseAndPrintsNothing) {
+TEST_F(Decoding, NamesTheFileAndTheCauseAndPrintsNothing) {
   std::string prose;
   while (prose.size() < 5000) prose += "These are notes, not a recording.\n";
   const std::pair<std::filesystem::path, std::string> cases[] = {
@@ -205,7 +205,7 @@ TEST_F(AudioFile, NamesTheFileAndTheCauseAndPrintsNothing) {
   EXPECT_EQ(::testing::internal::GetCapturedStderr(), "");
 }
 
-TEST_F(AudioFile, ReadsRealFilesOfEveryKind) {
+TEST_F(Decoding, ReadsRealFilesOfEveryKind) {
   const std::filesystem::path folder = testing::shared_speech() / "formats";
   if (!std::filesystem::exists(folder)) GTEST_SKIP() << "no recordings at " << folder;
   std::istringstream manifest(contents(folder / "manifest.tsv"));

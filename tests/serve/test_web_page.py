@@ -95,6 +95,33 @@ def test_a_file_gives_words_to_hear_and_subtitles(page, server, kitchen):
     assert all(address.removeprefix("blob:").startswith(server.url) for address in loaded)
 
 
+def test_corrections_outlast_a_reload_and_reach_the_subtitles(page, server, kitchen, tmp_path):
+    page.open(server)
+    page.drop(shutil.copy(kitchen, tmp_path / "corrected.flac"))
+    page.await_text("#status", "of English in")
+    page["#correct"].click()
+    page[".field"].click()
+    page[".field"].send_keys(Keys.CONTROL, "a")
+    page[".field"].send_keys("Turn on the <b>attic lights.")
+
+    page.browser.refresh()
+    page.await_text("#transcript", "<b>attic lights.")
+    wait_for(lambda: page["#player"].is_displayed())
+    page.drop(kitchen)
+    page.browser.switch_to.alert.dismiss()
+    page["#download-vtt"].click()
+    saved = page.downloads / "corrected.vtt"
+    assert "the &lt;b&gt;attic lights." in wait_for(lambda: saved.exists() and saved.read_text(), 30).replace("\n", " ")
+
+
+def test_speakers_are_shown(page, server, interview):
+    page.open(server)
+    page["details + details summary"].click()
+    page["#diarize"].click()
+    page.drop(interview)
+    page.await_text("#transcript p:nth-child(2) b", "B")
+
+
 def test_only_what_the_model_can_do_is_offered(page, server, parakeet):
     def count_languages():
         return len(page.browser.find_elements("css selector", "#language option"))
@@ -115,6 +142,9 @@ def test_names_reach_the_transcript(page, server, kitchen):
     page["#names"].send_keys("<b>Zorblat\n\n SISTER \n")
     page.drop(kitchen)
     page.await_text("#transcript", "SISTER")
+    page.browser.refresh()
+    assert "Zorblat" in wait_for(lambda: page["#names"].get_property("value"))
+    page.browser.execute_script("localStorage.clear()")
 
 
 def test_a_bad_file_shows_its_name_as_text(page, server, tmp_path):

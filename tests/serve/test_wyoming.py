@@ -46,6 +46,12 @@ def test_describe_has_home_assistants_codes_and_stays_out_of_the_log(server):
     assert "describe" not in server.log
 
 
+def test_a_model_that_was_distilled_on_english_offers_no_more(start, tiny_folder, tmp_path):
+    (tmp_path / "distil-large-v3").symlink_to(tiny_folder)
+    server = start("-m", tmp_path / "distil-large-v3")
+    assert Info.from_event(ask(server, Describe().event())).asr[0].models[0].languages == ["en"]
+
+
 def test_a_transcript_is_streamed_and_then_sent_whole(server, samples):
     answer = speak(server.wyoming_port, pcm_bytes(samples), Transcribe(context={"room": "hall"}).event())
     start, *chunks, transcript, stop = answer.events

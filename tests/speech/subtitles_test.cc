@@ -1,4 +1,4 @@
-#include "speech/subtitles.h"
+#include "speech/subtitles/cues.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/text.h"
 #include "serve/routes.h"
 #include "serve/transcript_reply.h"
 #include "serve/upload_job.h"
@@ -10,9 +11,6 @@
 
 namespace hearth::serve {
 namespace {
-
-/// Two lines of 42 characters, as subtitlers have it.
-constexpr speech::CueLayout kScreenLayout{.max_line_length = 42, .max_lines = 2, .keep_words_whole = true};
 
 /// What a request wants in its reply.
 struct Wanted {
@@ -35,10 +33,11 @@ bool asks_for(const Fields& fields, const std::string& list, const std::string& 
 }
 
 Wanted read_wanted(const Fields& fields, const HttpRequest& request) {
-  Wanted wanted{.format = fields.choice("response_format", {"json", "text", "srt", "vtt", "verbose_json"}),
-                .stream = fields.flag("stream").value_or(false),
-                .words = asks_for(fields, "timestamp_granularities", "word", "segment"),
-                .subtitles = asks_for(fields, "include", "subtitles", "subtitles")};
+  Wanted wanted{
+      .format = fields.choice("response_format", {"json", "text", "srt", "vtt", "verbose_json", "diarized_json"}),
+      .stream = fields.flag("stream").value_or(false),
+      .words = asks_for(fields, "timestamp_granularities", "word", "segment"),
+      .subtitles = asks_for(fields, "include", "subtitles", "subtitles")};
   const bool verbose = wanted.format == "verbose_json";
   if (wanted.words && !verbose) {
     refuse({400, "invalid_value", "timestamp_granularities"}, "word times need the response_format verbose_json");
@@ -51,15 +50,28 @@ Wanted read_wanted(const Fields& fields, const HttpRequest& request) {
 }
 
 TranscribeOptions read_options(const Fields& fields, const Wanted& wanted, bool translate) {
-  TranscribeOptions options{.translate = translate, .word_timestamps = wanted.words || wanted.lemonade_shape};
-  const std::vector<std::string> candidates = fields.list("languages");
-  if (candidates.size() > 1) refuse({400, "invalid_value", "languages"}, "name one language, or none to detect it");
-  options.language = fields.text("language").value_or(candidates.empty() ? "" : candidates[0]);
+  for (const char* name : {"known_speaker_names", "known_speaker_references"}) {
+    if (fields.has(name))
+      refuse({400, "invalid_value", name}, "'{}' is not supported: speakers are told apart by channel or track", name);
+  }
+  TranscribeOptions options{.translate = translate,
+                            .word_timestamps = wanted.words || wanted.lemonade_shape || wanted.subtitles};
+  options.language = fields.text("language").value_or(joined(fields.list("languages"), ","));
+  options.diarize = wanted.format == "diarized_json" || fields.flag("diarize").value_or(false);
   options.prompt = fields.text("prompt").value_or("");
   options.names = fields.list("keywords");
   options.temperature = fields.number("temperature", 0, 1).value_or(0);
   options.beam_size = fields.integer("beam_size", 1, speech::kMaxBeams).value_or(1);
   return options;
+}
+
+Json diarized_segment(const Segment& segment, std::size_t index) {
+  return {{"type", "transcript.text.segment"},
+          {"id", std::format("seg_{}", index)},
+          {"start", segment.start},
+          {"end", segment.end},
+          {"text", segment.text},
+          {"speaker", segment.speaker}};
 }
 
 Json json_body(const Transcript& transcript, const Wanted& wanted) {
@@ -70,14 +82,20 @@ Json json_body(const Transcript& transcript, const Wanted& wanted) {
                                  : speech::verbose_json(transcript, {.words = wanted.words});
     if (transcript.translated) body["language"] = "english";
   }
-  if (wanted.subtitles) {
-    for (const char* format : {"srt", "vtt"}) body["subtitles"][format] = subtitles(transcript, format, kScreenLayout);
+  if (wanted.format == "diarized_json") {
+    body.update({{"task", transcript.translated ? "translate" : "transcribe"},
+                 {"duration", transcript.duration},
+                 {"segments", Json::array()}});
+    for (const Segment& segment : transcript.segments)
+      body["segments"].push_back(diarized_segment(segment, body["segments"].size()));
   }
+  if (!transcript.notes.empty()) body["notes"] = transcript.notes;
+  if (wanted.subtitles) body["subtitles"] = readable_subtitles(transcript);
   return body;
 }
 
 HttpResponse whole_reply(const Transcript& transcript, const Wanted& wanted) {
-  if (wanted.format == "text") return {200, kPlainText, transcript.text + '\n'};
+  if (wanted.format == "text") return {200, kPlainText, plain_text(transcript)};
   if (wanted.format == "srt" || wanted.format == "vtt") return {200, kPlainText, subtitles(transcript, wanted.format)};
   Json body = json_body(transcript, wanted);
   body["usage"] = {{"type", "duration"}, {"seconds", std::llround(std::ceil(transcript.duration))}};
@@ -89,9 +107,11 @@ void stream_events(UploadJob& job, const Wanted& wanted, const EventSender& send
   const auto send_text = without_leading_space([&](const std::string& text) {
     send("", {{"type", "transcript.text.delta"}, {"delta", text}, {"end", reached}});
   });
+  std::size_t count = 0;
   const Transcript transcript = job.run([&](const Segment& segment) {
     reached = segment.end;
     send_text(segment.text);
+    if (wanted.format == "diarized_json") send("", diarized_segment(segment, count++));
   });
   Json done = {{"type", "transcript.text.done"}};
   done.update(json_body(transcript, wanted));

@@ -13,14 +13,16 @@ namespace {
 
 /// Home Assistant offers a model only for the codes that it lists, and has some of its own, such as "nb" and "pt-BR".
 std::vector<std::string> language_tags(const speech::RecognizerTraits& traits) {
-  std::vector<std::string> tags(traits.languages.begin(), traits.languages.end());
+  // Fine-tuning on one language makes a model forget the others.
+  const std::vector known = traits.own_language.empty() ? traits.languages : std::vector{traits.own_language};
+  std::vector<std::string> tags(known.begin(), known.end());
   // A model that is never told the language has no use for a region.
   if (!traits.detects_language) return tags;
   std::vector<std::string> others = {"fil", "jv"};
   std::ranges::copy(commands::builtin_languages(), std::back_inserter(others));
   for (const std::string& tag : others) {
     const std::optional<int> language = speech::find_language(tag);
-    if (language && std::ranges::count(traits.languages, speech::languages()[*language].code) > 0 &&
+    if (language && std::ranges::count(known, speech::languages()[*language].code) > 0 &&
         std::ranges::count(tags, tag) == 0) {
       tags.push_back(tag);
     }

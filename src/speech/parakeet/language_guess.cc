@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "speech/parakeet/code_points.h"
+#include "speech/code_points.h"
 #include "speech/parakeet/scripts.h"
 
 namespace hearth::speech {

@@ -3,11 +3,14 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "media/levels.h"
 #include "media/parakeet_features.h"
 #include "speech/frames.h"
 #include "speech/languages.h"
+#include "speech/option_check.h"
 #include "speech/parakeet/language_guess.h"
 #include "speech/parakeet/segments.h"
+#include "speech/word_pauses.h"
 
 namespace hearth::speech {
 namespace {
@@ -47,14 +50,25 @@ ChunkResult clip_text(const Parakeet& parakeet, CommandChoice choice, const Clip
                      .verdict = std::move(choice.verdict),
                      .is_all_blanks = choice.hypothesis.tokens.empty(),
                      .tokens = std::move(choice.hypothesis.tokens)};
-  if (!language.empty()) return result;
-  std::string text;
-  for (const Segment& segment : result.segments) text += segment.text;
-  if (const std::optional<LanguageGuess> guess = guess_language(text)) {
-    result.language = guess->code;
-    result.language_probability = guess->probability;
-  }
   return result;
+}
+
+/// A segment of a few words keeps the language of the whole chunk.
+void guess_languages(ChunkResult& result, std::span<const std::string_view> candidates) {
+  constexpr std::ptrdiff_t kMinWords = 5;
+  const auto guess = [&](std::string_view text) {
+    const std::optional<LanguageGuess> found = guess_language(text);
+    return found && (candidates.empty() || std::ranges::count(candidates, found->code) > 0) ? *found : LanguageGuess();
+  };
+  std::string text;
+  for (Segment& segment : result.segments) {
+    text += segment.text;
+    if (std::ranges::count(segment.text, ' ') >= kMinWords) segment.language = guess(segment.text).code;
+  }
+  if (const LanguageGuess whole = guess(text); !whole.code.empty()) {
+    result.language = whole.code;
+    result.language_probability = whole.probability;
+  }
 }
 
 }  // namespace
@@ -87,17 +101,26 @@ std::unique_ptr<PendingChunk> ParakeetRecognizer::start(const ChunkRequest& requ
   ParakeetWorker::Job job{.features = media::parakeet_features(request.samples, parakeet_.config.mel_bands),
                           .settled = {request.settled.begin(), request.settled.end()},
                           .guide = request.steering.guide(spoken, frames)};
-  if (!request.language.empty()) job.banned = &foreign_tokens_.at(script_of_language(request.language));
+  const std::vector<std::string_view> candidates =
+      request.language.empty() ? candidate_languages(options, traits()) : std::vector{request.language};
+  if (!candidates.empty() &&
+      std::ranges::count(candidates, script_of_language(candidates[0]), script_of_language) == std::ssize(candidates))
+    job.banned = &foreign_tokens_.at(script_of_language(candidates[0]));
+  std::vector<float> levels = options.word_timestamps ? media::levels_of(request.samples) : std::vector<float>();
   const ClipSegmentOptions clip{.start = seconds_of(request.seek),
                                 .duration = seconds_of(frames),
                                 .word_timestamps = options.word_timestamps,
                                 .segment_timestamps = options.segment_timestamps};
-  return pending_chunk(
-      scheduler_.submit(std::move(job), request.work_class),
-      [this, clip, language = request.language, spoken](CommandChoice choice, double /*previous_end*/) {
-        const bool is_command = choice.verdict.match == Match::command;
-        return clip_text(parakeet_, std::move(choice), clip, is_command ? spoken : language);
-      });
+  return pending_chunk(scheduler_.submit(std::move(job), request.work_class),
+                       [this, clip, language = request.language, spoken, candidates, levels = std::move(levels)](
+                           CommandChoice choice, double /*previous_end*/) {
+                         const bool is_command = choice.verdict.match == Match::command;
+                         ChunkResult result =
+                             clip_text(parakeet_, std::move(choice), clip, is_command ? spoken : language);
+                         if (result.language.empty()) guess_languages(result, candidates);
+                         give_pauses_back(result.segments, levels, clip.start);
+                         return result;
+                       });
 }
 
 SettledText ParakeetRecognizer::settle(std::span<const TimedToken> earlier, std::span<const TimedToken> later) const {

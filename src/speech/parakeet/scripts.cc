@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "speech/parakeet/code_points.h"
+#include "speech/code_points.h"
 
 namespace hearth::speech {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "speech/parakeet/code_points.h"
+#include "speech/code_points.h"
 #include "speech/parakeet/timed_words.h"
 
 namespace hearth::speech {

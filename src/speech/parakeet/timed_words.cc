@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "speech/parakeet/code_points.h"
+#include "speech/code_points.h"
 
 namespace hearth::speech {
 namespace {

@@ -108,4 +108,28 @@ std::vector<int> align_rows(AlignmentScores scores, int first_row, int count) {
   return cheapest_path_starts(costs, count, scores.columns);
 }
 
+std::vector<int> align_characters(AlignmentScores scores, std::span<const int> lags) {
+  if (scores.columns == 0) return std::vector<int>(scores.rows);
+  std::vector<float> costs(static_cast<std::size_t>(scores.rows) * scores.columns);
+  for (int head = 0; head < scores.heads; ++head) {
+    // Each column is scaled to a norm of 1, so that every moment counts alike, however little attention it gets.
+    std::vector<float> scales(scores.columns, 1e-18F);
+    for (int row = 0; row < scores.rows; ++row) {
+      const std::span<float> weights = scores.row(head, row);
+      softmax(weights);
+      for (int column = 0; column < scores.columns; ++column) scales[column] += weights[column] * weights[column];
+    }
+    for (float& scale : scales) scale = 1 / std::sqrt(scale);
+    auto cost = costs.begin();
+    for (int row = 0; row < scores.rows; ++row) {
+      const std::span<const float> weights = scores.row(head, row);
+      for (int column = 0; column < scores.columns; ++column) {
+        const int attended = std::clamp(column + lags[head], 0, scores.columns - 1);
+        *cost++ -= weights[attended] * scales[attended];
+      }
+    }
+  }
+  return cheapest_path_starts(costs, scores.rows, scores.columns);
+}
+
 }  // namespace hearth::speech

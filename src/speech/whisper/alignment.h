@@ -20,6 +20,9 @@ struct AlignmentScores {
 /// The column at which each of `count` rows, from `first_row` on, begins.
 std::vector<int> align_rows(AlignmentScores scores, int first_row, int count);
 
+/// The same for all rows, which are characters. Each head's columns are first moved back by its lag.
+std::vector<int> align_characters(AlignmentScores scores, std::span<const int> lags);
+
 /// The median of 7 around each value, mirrored at the ends. Three values or fewer stay as they are.
 std::vector<float> median_filter(std::span<const float> values);
 

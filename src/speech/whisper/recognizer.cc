@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "media/levels.h"
 #include "media/log_mel.h"
 #include "speech/languages.h"
 #include "speech/option_check.h"
@@ -30,7 +31,7 @@ std::vector<int> ids_of(std::span<const TimedToken> tokens) {
 }  // namespace
 
 WhisperRecognizer::WhisperRecognizer(Whisper whisper, Arbiter& arbiter, const graph::Program& vad)
-    : ChunkRecognizer(whisper_traits(whisper.special, whisper.has_aligner), kWhisperPolicy, vad),
+    : ChunkRecognizer(whisper_traits(whisper.config, whisper.has_aligner), kWhisperPolicy, vad),
       whisper_(std::move(whisper)),
       scheduler_(arbiter, whisper_) {}
 
@@ -42,19 +43,23 @@ std::unique_ptr<PendingChunk> WhisperRecognizer::start(const ChunkRequest& reque
                 .prefix = ids_of(request.settled),
                 .speech_end = std::max(1, request.speech_end - kDetectorLag),
                 .steering = request.steering,
-                .is_live = request.work_class == WorkClass::live};
+                .is_live = request.work_class == WorkClass::live,
+                .language_bias = request.language_bias};
+  std::ranges::transform(request.settled, std::back_inserter(window.prefix_logprobs), &TimedToken::logprob);
   // Speech starts with the chunk, so asking the model when it starts would waste a step.
   if (window.prefix.empty() && options.segment_timestamps) window.prefix = {whisper_.special.first_timestamp};
   media::log_mel(request.samples, whisper_.config.mel_bands, window.features);
   return pending_chunk(
       scheduler_.submit({WindowJob(whisper_, std::move(window), options)}, request.work_class),
-      [this, seek = request.seek, translated = options.translate](const WindowResult& result, double previous_end) {
-        return window_text(whisper_, result, seek, previous_end, translated);
+      [this, seek = request.seek, translated = options.translate,
+       levels = media::levels_of(request.samples.first(options.word_timestamps ? request.samples.size() : 0))](
+          const WindowResult& result, double previous_end) {
+        return window_text(whisper_, result, seek, previous_end, translated, levels);
       });
 }
 
 SettledText WhisperRecognizer::settle(std::span<const TimedToken> earlier, std::span<const TimedToken> later) const {
-  auto count = std::ranges::mismatch(earlier, later).in2 - later.begin();
+  auto count = std::ranges::mismatch(earlier, later, {}, &TimedToken::id, &TimedToken::id).in2 - later.begin();
   // Text without spaces has no better place to stop than between characters.
   const bool spaced = whisper_.text_of(ids_of(later)).find(' ', 1) != std::string::npos;
   for (; count > 0; --count) {
@@ -80,7 +85,8 @@ void WhisperRecognizer::warm_up() {
 
 Transcript WhisperRecognizer::transcribe_without_vad(media::AudioSource& audio, const TranscribeOptions& options,
                                                      WorkClass work_class) {
-  return transcribe_in_sequence(whisper_, scheduler_, audio, options, chosen_language(options, traits()), work_class);
+  return transcribe_in_sequence(whisper_, scheduler_, audio, options, candidate_languages(options, traits()),
+                                work_class);
 }
 
 }  // namespace hearth::speech

@@ -53,6 +53,7 @@ void Search::advance(std::span<Distribution> next) {
     hypothesis.ended = choice.token == settings_.end_of_text || choice.token >= settings_.first_final_token;
     if (choice.token != settings_.end_of_text) {
       hypothesis.tokens.push_back(choice.token);
+      hypothesis.logprobs.push_back(choice.logprob);
       hypothesis.slots.push_back(next_slot_++);
     }
     (hypothesis.ended ? finished_ : extended).push_back(std::move(hypothesis));

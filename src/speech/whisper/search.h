@@ -18,6 +18,8 @@ struct Hypothesis {
   float logprob = 0;
   /// False if it was cut off at the limit.
   bool ended = false;
+  /// Of each token after the prefix.
+  std::vector<float> logprobs;
 
   float average_logprob() const { return logprob / static_cast<float>(tokens.size() + 1); }
 };

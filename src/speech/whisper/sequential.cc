@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "media/levels.h"
 #include "media/log_mel.h"
+#include "speech/language_tracker.h"
 #include "speech/languages.h"
 #include "speech/transcript_builder.h"
 #include "speech/whisper/prompt_history.h"
@@ -24,11 +26,13 @@ std::int64_t next_window_start(const WindowResult& result, std::span<const Segme
 }  // namespace
 
 Transcript transcribe_in_sequence(const Whisper& whisper, WhisperScheduler& scheduler, media::AudioSource& audio,
-                                  const TranscribeOptions& options, std::string_view language, WorkClass work_class) {
-  TranscriptBuilder builder(options, language);
+                                  const TranscribeOptions& options, std::span<const std::string_view> candidates,
+                                  WorkClass work_class) {
+  TranscriptBuilder builder(options, candidates.size() == 1 ? candidates[0] : "");
   PromptHistory history(whisper, options);
   const int bands = whisper.config.mel_bands;
-  media::LogMelStream mel(audio, bands);
+  media::MeteredAudio metered(audio);
+  media::LogMelStream mel(metered, bands);
 
   for (std::int64_t first_frame = 0; !options.detect_language_only || builder.language().empty();) {
     if (options.on_progress)
@@ -36,15 +40,16 @@ Transcript transcribe_in_sequence(const Whisper& whisper, WhisperScheduler& sche
     Window window{std::vector<float>(static_cast<std::size_t>(kWindowFrames) * bands), history.prompt(),
                   find_language(builder.language()), options.seed + first_frame};
     window.steering = builder.steering();
+    window.language_bias = LanguageTracker(candidates).bias(0);
     const int frames = mel.window(first_frame, kWindowFrames, window.features);
     if (frames == 0) break;
     window.features.resize(static_cast<std::size_t>(frames) * bands);
     if (mel.seconds_read() >= seconds_of(kMaxChunkFrames)) work_class = WorkClass::batch;
     const WindowResult result =
         scheduler.submit({WindowJob(whisper, std::move(window), options)}, work_class).get(options.should_cancel);
-    const auto added =
-        builder.add(window_text(whisper, result, builder.seek_of(first_frame), builder.end(), options.translate),
-                    {first_frame, first_frame + frames});
+    const auto added = builder.add(window_text(whisper, result, builder.seek_of(first_frame), builder.end(),
+                                               options.translate, metered.levels().subspan(first_frame, frames)),
+                                   {first_frame, first_frame + frames});
     if (!result.segmentation.pieces.empty()) history.add(added, result.temperature);
     first_frame = next_window_start(result, added, first_frame, options.offset);
   }

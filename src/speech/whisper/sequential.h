@@ -6,8 +6,9 @@
 namespace hearth::speech {
 
 /// Whisper's own walk through a recording: each window starts where the last one's text ended, and is prompted with
-/// that text. `language` is a code, or empty to detect it.
+/// that text. Unless there is just one of `candidates`, the first window decides the language.
 Transcript transcribe_in_sequence(const Whisper& whisper, WhisperScheduler& scheduler, media::AudioSource& audio,
-                                  const TranscribeOptions& options, std::string_view language, WorkClass work_class);
+                                  const TranscribeOptions& options, std::span<const std::string_view> candidates,
+                                  WorkClass work_class);
 
 }  // namespace hearth::speech

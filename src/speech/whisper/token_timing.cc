@@ -29,7 +29,7 @@ TokenTiming time_tokens(const Whisper& whisper, graph::Runner& aligner, graph::C
   std::vector<int> indices(rows);
   std::iota(indices.begin(), indices.end(), 0);
 
-  TokenTiming timing;
+  TokenTiming timing{.is_reference = true};
   AlignmentScores scores{static_cast<int>(whisper.config.alignment_heads.size()), rows,
                          frames / SpecialTokens::kFramesPerTimestamp};
   for (int first = 0; first < rows; first += kRowsPerRun) {

@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
+#include <set>
 
 #include "base/text.h"
 #include "speech/languages.h"
+#include "speech/whisper/character_timing.h"
 #include "speech/whisper/prompt_echo.h"
 #include "speech/whisper/short_window.h"
 
@@ -111,11 +114,21 @@ void WindowJob::take_logits(const graph::Output& logits) {
 }
 
 void WindowJob::take_language(std::span<const float> logits) {
-  Distribution languages(logits.subspan(whisper_.special.first_language, whisper_.special.languages));
-  for (const auto [language, logprob] : languages.top(1)) {
-    result_.language = language;
-    result_.language_probability = std::exp(logprob);
+  const auto own = logits.subspan(whisper_.special.first_language, whisper_.special.languages);
+  check_logits(own);
+  std::vector<float>& logprobs = result_.language_logprobs;
+  logprobs.assign(own.begin(), own.end());
+  std::vector<float> biased = logprobs;
+  for (std::size_t index = 0; index < std::min(own.size(), window_.language_bias.size()); ++index) {
+    biased[index] += window_.language_bias[index];
+    if (std::isinf(biased[index])) logprobs[index] = biased[index];
   }
+  const float total = Distribution(logprobs).log_total();
+  for (float& logprob : logprobs) logprob -= total;
+  const int language = static_cast<int>(std::ranges::max_element(biased) - biased.begin());
+  if (language != result_.language) kept_.reset();
+  result_.language = language;
+  result_.language_probability = std::exp(logprobs[language]);
   prepare_prefill();
   if (options_.detect_language_only) need_ = Need::nothing;
 }
@@ -168,19 +181,31 @@ void WindowJob::judge_search() {
   CommandChoice choice = choose_command(guided_->search(), /*leniency=*/0.6F);
   Hypothesis chosen{.logprob = choice.hypothesis.logprob, .ended = choice.hypothesis.ended};
   std::ranges::transform(choice.hypothesis.tokens, std::back_inserter(chosen.tokens), &TimedToken::id);
+  for (const TimedToken& token : choice.hypothesis.tokens | std::views::drop(window_.prefix.size()))
+    chosen.logprobs.push_back(token.logprob);
   judge(chosen, std::move(choice.verdict));
 }
 
 void WindowJob::judge(const Hypothesis& best, Verdict verdict) {
-  Attempt attempt{best.tokens, temperature_, best.average_logprob(),
-                  compression_ratio(trim(whisper_.text_of(best.tokens))), std::move(verdict)};
+  Attempt attempt{best.tokens,
+                  temperature_,
+                  best.average_logprob(),
+                  compression_ratio(trim(whisper_.text_of(best.tokens))),
+                  std::move(verdict),
+                  window_.prefix_logprobs,
+                  best.ended};
+  attempt.logprobs.resize(window_.prefix.size());
+  attempt.logprobs.insert(attempt.logprobs.end(), best.logprobs.begin(), best.logprobs.end());
   // An unguided retry could undo a command, or settle a close call by chance.
   if (attempt.verdict.match == Match::command || attempt.verdict.match == Match::ambiguous)
     return accept(std::move(attempt));
   const bool unsure = attempt.avg_logprob < options_.logprob_threshold;
+  result_.repeats = !unsure && best.ended && loops(attempt) && cut_before_repetition(attempt);
+  if (result_.repeats) return accept(std::move(attempt));
   const bool doubtful = (unsure && !is_brief()) || loops(attempt);
   // The full window does mend some, but it takes longer than a live speaker's closing pause.
   if (shortened_ && (doubtful || !best.ended || (unsure && !window_.is_live))) {
+    if (best.ended && !loops(attempt)) kept_ = std::move(attempt);
     result_.redone_in_full = true;
     need_ = Need::encoder;
     return;
@@ -200,11 +225,36 @@ void WindowJob::judge(const Hypothesis& best, Verdict verdict) {
   start_search();
 }
 
-/// Whisper's own walk keeps the last attempt. If all were doubtful, that one has the highest temperature and is often
-/// babble, so Windowing::speech keeps the likeliest instead.
+/// People repeat themselves, and Whisper loops, and the text alone cannot tell which it is. So the attempt ends before
+/// its first repeated segment, and the audio from there is heard afresh. False if no segment is repeated.
+bool WindowJob::cut_before_repetition(Attempt& attempt) const {
+  if (options_.windowing == Windowing::full) return false;
+  std::set<std::string> texts;
+  std::size_t kept = 0;
+  for (const auto& piece : segment_tokens(attempt.tokens, audio_frames(), whisper_.special, 0).pieces) {
+    if (!texts.insert(whisper_.text_of(piece.tokens)).second && kept >= window_.prefix.size()) {
+      // The timestamp that opens the repetition stays, and tells that the window is unfinished.
+      const float ratio = compression_ratio(trim(whisper_.text_of(std::span(attempt.tokens).first(kept))));
+      if (ratio > options_.compression_ratio_threshold) return false;
+      attempt.tokens.resize(kept + 1);
+      attempt.compression_ratio = ratio;
+      return true;
+    }
+    kept += piece.tokens.size();
+  }
+  return false;
+}
+
+/// openai-whisper keeps the last attempt. If all were doubtful, that one has the highest temperature and is often
+/// babble, so the other modes keep the likeliest.
 bool WindowJob::replaces_kept(const Attempt& attempt) const {
-  if (!kept_ || options_.windowing != Windowing::speech) return true;
-  return std::pair(!loops(attempt), attempt.avg_logprob) > std::pair(!loops(*kept_), kept_->avg_logprob);
+  if (!kept_ || options_.windowing == Windowing::full) return true;
+  const auto merit = [this](const Attempt& each) {
+    // Repeated words are easy to predict, which flatters a loop. One that never ended is no speech at all.
+    constexpr float kLoopHandicap = 0.5F;
+    return std::pair(each.ended || !loops(each), each.avg_logprob - (loops(each) ? kLoopHandicap : 0));
+  };
+  return merit(attempt) > merit(*kept_);
 }
 
 void WindowJob::accept(Attempt attempt) {
@@ -222,6 +272,7 @@ void WindowJob::accept(Attempt attempt) {
   result_.avg_logprob = attempt.avg_logprob;
   result_.compression_ratio = attempt.compression_ratio;
   result_.tokens = std::move(attempt.tokens);
+  result_.logprobs = std::move(attempt.logprobs);
   result_.verdict = std::move(attempt.verdict);
   // A sentence is whole even where Whisper left its last segment open.
   const std::size_t settled = result_.verdict.parse.pieces.empty() ? window_.prefix.size() : result_.tokens.size();
@@ -231,14 +282,29 @@ void WindowJob::accept(Attempt attempt) {
 
 void WindowJob::align(graph::Runner& aligner, graph::Context& context, const std::function<void()>& checkpoint) {
   std::vector<int> text;
-  for (const Segmentation::Piece& piece : result_.segmentation.pieces) {
-    std::ranges::copy_if(piece.tokens, std::back_inserter(text),
-                         [&](int token) { return whisper_.special.is_text(token); });
+  for (std::size_t index = 0; const Segmentation::Piece& piece : result_.segmentation.pieces) {
+    for (const int token : piece.tokens) {
+      const float logprob = result_.logprobs[index++];
+      if (!whisper_.special.is_text(token)) continue;
+      text.push_back(token);
+      result_.timing.probabilities.push_back(std::exp(logprob));
+    }
   }
-  if (!text.empty()) {
-    result_.timing =
-        time_tokens(whisper_, aligner, context, whisper_.start_sequence(result_.language, options_.translate), text,
-                    audio_frames(), checkpoint);
+  const std::vector<int> start = whisper_.start_sequence(result_.language, options_.translate);
+  if (!text.empty() && times_as_reference()) {
+    result_.timing = time_tokens(whisper_, aligner, context, start, text, audio_frames(), checkpoint);
+  } else if (!text.empty()) {
+    // Speech after the last whole segment is not in the text, whose last words would be stretched over it.
+    constexpr int kMaxTrail = 100;
+    constexpr int kTimestampSlack = 20;
+    const int end = result_.segmentation.pieces.back().end_frame;
+    const bool has_more =
+        text.size() < static_cast<std::size_t>(std::ranges::count_if(
+                          result_.tokens, [&](int token) { return whisper_.special.is_text(token); }));
+    const int frames = end > 0 && (has_more || audio_frames() - end > kMaxTrail)
+                           ? std::min(audio_frames(), end + kTimestampSlack)
+                           : audio_frames();
+    result_.timing.boundaries = time_by_characters(whisper_, aligner, context, start, text, frames, checkpoint);
   }
   need_ = Need::nothing;
 }

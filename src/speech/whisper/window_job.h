@@ -30,11 +30,17 @@ struct Window {
   std::optional<int> speech_end;
   Steering steering;
   bool is_live = false;
+  /// As in ChunkRequest.
+  std::vector<float> language_bias;
+  /// Of the prefix's tokens.
+  std::vector<float> prefix_logprobs;
 };
 
 struct WindowResult {
   int language = 0;
   float language_probability = 1;
+  /// As in ChunkResult.
+  std::vector<float> language_logprobs;
   /// No pieces if the window holds no speech.
   Segmentation segmentation;
   TokenTiming timing;
@@ -44,7 +50,10 @@ struct WindowResult {
   float no_speech_prob = 0;
   /// Every token that the search gave, including those after the last whole segment.
   std::vector<int> tokens;
+  std::vector<float> logprobs;
   bool redone_in_full = false;
+  /// As in ChunkResult.
+  bool repeats = false;
   Verdict verdict;
 };
 
@@ -68,6 +77,8 @@ class WindowJob {
   void add_decoder_rows(graph::Context& context, DecoderInput& input);
   /// Takes the logits of the run that add_decoder_rows() added to.
   void take_logits(const graph::Output& logits);
+  /// Whether align() takes the aligner of tokens, and not that of characters.
+  bool times_as_reference() const { return options_.windowing == Windowing::full; }
   void align(graph::Runner& aligner, graph::Context& context, const std::function<void()>& checkpoint);
   WindowResult& result() { return result_; }
 
@@ -80,6 +91,8 @@ class WindowJob {
     float avg_logprob = 0;
     float compression_ratio = 0;
     Verdict verdict;
+    std::vector<float> logprobs;
+    bool ended = false;
   };
 
   int audio_frames() const { return static_cast<int>(window_.features.size()) / whisper_.config.mel_bands; }
@@ -92,6 +105,7 @@ class WindowJob {
   void judge_search();
   void judge(const Hypothesis& best, Verdict verdict);
   bool loops(const Attempt& attempt) const { return attempt.compression_ratio > options_.compression_ratio_threshold; }
+  bool cut_before_repetition(Attempt& attempt) const;
   bool replaces_kept(const Attempt& attempt) const;
   void accept(Attempt attempt);
 

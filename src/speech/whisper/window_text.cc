@@ -4,6 +4,7 @@
 
 #include "speech/languages.h"
 #include "speech/whisper/words.h"
+#include "speech/word_pauses.h"
 
 namespace hearth::speech {
 namespace {
@@ -16,17 +17,20 @@ float doubt_about(const WindowResult& window) {
 }  // namespace
 
 ChunkResult window_text(const Whisper& whisper, const WindowResult& window, std::int64_t seek, double previous_end,
-                        bool translated) {
+                        bool translated, std::span<const float> levels) {
   const auto& pieces = window.segmentation.pieces;
   ChunkResult result{
       .language = languages()[window.language].code,
       .language_probability = window.language_probability,
+      .language_logprobs = window.language_logprobs,
       .redone = window.redone_in_full,
       .doubt = doubt_about(window),
       .verdict = window.verdict,
       .stopped_at = pieces.empty() || window.verdict.match == Match::command ? 0 : pieces.back().end_frame,
-      .claims_done = window.segmentation.closed};
-  for (const int id : window.tokens) result.tokens.push_back({id});
+      .claims_done = window.segmentation.closed,
+      .repeats = window.repeats};
+  for (std::size_t index = 0; index < window.tokens.size(); ++index)
+    result.tokens.push_back({.id = window.tokens[index], .logprob = window.logprobs[index]});
   for (const auto& [tokens, start_frame, end_frame] : pieces) {
     result.segments.push_back({.text = whisper.text_of(tokens),
                                .start = seconds_of(seek + start_frame),
@@ -41,6 +45,7 @@ ChunkResult window_text(const Whisper& whisper, const WindowResult& window, std:
   if (!window.timing.boundaries.empty()) {
     const std::string_view written = translated ? "en" : result.language;
     add_words(whisper, window.timing, {written, seconds_of(seek), previous_end}, result.segments);
+    if (!window.timing.is_reference) give_pauses_back(result.segments, levels, seconds_of(seek));
   }
   return result;
 }

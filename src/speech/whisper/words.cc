@@ -130,7 +130,7 @@ void add_words(const Whisper& whisper, const TokenTiming& timing, const WordSett
   for (const Segment& segment : segments) std::ranges::copy_if(segment.tokens, std::back_inserter(tokens), is_text);
   std::vector<TokenRun> words = split_words(whisper, tokens, timing, setting.language);
   const double median = median_duration(words);
-  shorten_at_sentence_ends(words, 2 * median);
+  if (timing.is_reference) shorten_at_sentence_ends(words, 2 * median);
   merge_punctuation(words);
 
   const auto on_clock = [&](double time) { return std::round((setting.window_start + time) * 100) / 100; };
@@ -142,7 +142,7 @@ void add_words(const Whisper& whisper, const TokenTiming& timing, const WordSett
           {next->word.text, on_clock(next->word.start), on_clock(next->word.end), next->word.probability});
       left -= next->tokens;
     }
-    if (segment.words.empty()) continue;
+    if (segment.words.empty() || !timing.is_reference) continue;
     shorten_after_pause(segment.words, median, last_speech_end);
     reconcile_ends(segment, median);
     last_speech_end = segment.end;

@@ -17,7 +17,8 @@ struct WordSetting {
   double last_speech_end = 0;
 };
 
-/// Gives the segments of one window their words, and moves their ends to fit. `timing` covers their text tokens.
+/// Gives the segments of one window their words. `timing` covers their text tokens. If it is the reference, the
+/// segments' ends are moved to fit; otherwise that is left to give_pauses_back().
 void add_words(const Whisper& whisper, const TokenTiming& timing, const WordSetting& setting,
                std::span<Segment> segments);
 

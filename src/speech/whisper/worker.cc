@@ -9,8 +9,7 @@ namespace hearth::speech {
 WhisperWorker::WhisperWorker(const Whisper& whisper)
     : program_(*whisper.program),
       encoder_(program_.create_runner(models::kWhisperEncoder)),
-      decoder_(program_.create_runner(models::kWhisperDecoder)),
-      aligner_(whisper.has_aligner ? program_.create_runner(models::kWhisperAligner) : nullptr) {}
+      decoder_(program_.create_runner(models::kWhisperDecoder)) {}
 
 void WhisperWorker::step(Tasks& tasks, const std::function<void()>& checkpoint) {
   // Every window is encoded before the next decoder step, since a step for all of them costs little more than for one.
@@ -42,10 +41,18 @@ void WhisperWorker::decode(Tasks& tasks, const std::function<void()>& checkpoint
     task.attempt([&] {
       WindowJob& window = task.job.window;
       window.take_logits(logits);
-      if (window.need() == WindowJob::Need::aligner) window.align(*aligner_, *task.job.context, checkpoint);
+      if (window.need() == WindowJob::Need::aligner) window.align(aligner_for(window), *task.job.context, checkpoint);
       if (window.need() == WindowJob::Need::nothing) task.result = std::move(window.result());
     });
   }
+}
+
+graph::Runner& WhisperWorker::aligner_for(const WindowJob& window) {
+  const bool by_tokens = window.times_as_reference();
+  std::unique_ptr<graph::Runner>& aligner = by_tokens ? token_aligner_ : character_aligner_;
+  if (!aligner)
+    aligner = program_.create_runner(by_tokens ? models::kWhisperAligner : models::kWhisperCharacterAligner);
+  return *aligner;
 }
 
 void WhisperWorker::release(Job& job) {

@@ -26,12 +26,15 @@ class WhisperWorker {
  private:
   void encode(Task<Job, Result>& task, const std::function<void()>& checkpoint);
   void decode(Tasks& tasks, const std::function<void()>& checkpoint);
+  graph::Runner& aligner_for(const WindowJob& window);
   std::unique_ptr<graph::Context> take_context();
 
   const graph::Program& program_;
   std::unique_ptr<graph::Runner> encoder_;
   std::unique_ptr<graph::Runner> decoder_;
-  std::unique_ptr<graph::Runner> aligner_;
+  /// Each is made on first use.
+  std::unique_ptr<graph::Runner> token_aligner_;
+  std::unique_ptr<graph::Runner> character_aligner_;
   /// Contexts are reused because a new one would first have to fault its memory in.
   std::vector<std::unique_ptr<graph::Context>> spare_contexts_;
   DecoderInput input_;

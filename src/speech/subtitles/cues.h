@@ -14,6 +14,8 @@ struct CueLayout {
   int max_lines = 1;
   /// A word that is longer than a line overflows it instead of being cut.
   bool keep_words_whole = false;
+  /// SRT and VTT ignore the rest, and get make_readable_cues().
+  bool is_readable = false;
 };
 
 struct Cue {
@@ -21,6 +23,7 @@ struct Cue {
   double end = 0;
   /// At least one. None is empty or holds a control character.
   std::vector<std::string> lines;
+  std::string speaker;
 };
 
 /// Splits segments at their words' times. Within a word, or a segment without words, each character gets equal time.

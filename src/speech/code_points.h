@@ -20,6 +20,17 @@ inline std::u32string to_code_points(std::string_view text) {
   return points;
 }
 
+inline std::string to_utf8(std::u32string_view points) {
+  std::string text;
+  for (const char32_t point : points) {
+    utf8proc_uint8_t bytes[4];
+    text.append(bytes, bytes + utf8proc_encode_char(static_cast<utf8proc_int32_t>(point), bytes));
+  }
+  return text;
+}
+
+inline bool is_upper_point(char32_t point) { return utf8proc_isupper(static_cast<utf8proc_int32_t>(point)) != 0; }
+inline bool is_lower_point(char32_t point) { return utf8proc_islower(static_cast<utf8proc_int32_t>(point)) != 0; }
 inline bool is_letter_point(char32_t point) { return utf8proc_category_string(point)[0] == 'L'; }
 inline bool is_punctuation_point(char32_t point) { return utf8proc_category_string(point)[0] == 'P'; }
 

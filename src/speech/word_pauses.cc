@@ -1,0 +1,108 @@
+#include "speech/word_pauses.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <ranges>
+
+#include "media/levels.h"
+#include "speech/frames.h"
+
+namespace hearth::speech {
+namespace {
+
+/// In seconds.
+struct Interval {
+  double start;
+  double end;
+};
+
+/// The closure of a consonant is silent too, but shorter.
+constexpr int kMinPauseFrames = 12;
+/// A word's last sound fades for about this long below the level that counts as silence.
+constexpr double kFade = 0.04;
+constexpr double kMinWord = 0.03;
+
+/// Well below the speech, or near the background noise where that is higher.
+float silence_threshold(std::span<const float> levels) {
+  const float speech = media::percentile(levels, 0.95);
+  return std::max(speech - 30, std::min(media::percentile(levels, 0.05) + 6, speech - 12));
+}
+
+std::vector<Interval> silences_in(std::span<const float> levels, double start) {
+  const float threshold = silence_threshold(levels);
+  std::vector<Interval> silences;
+  for (std::ptrdiff_t first = 0, end = 0; first < std::ssize(levels); first = end + 1) {
+    for (end = first; end < std::ssize(levels) && levels[end] < threshold;) ++end;
+    if (end - first >= kMinPauseFrames || (end > first && (first == 0 || end == std::ssize(levels))))
+      silences.push_back({start + seconds_of(first), start + seconds_of(end)});
+  }
+  return silences;
+}
+
+void fit_to_words(Segment& segment) {
+  if (segment.words.empty()) return;
+  segment.start = segment.words.front().start;
+  // A segment without length would be dropped.
+  segment.end = std::max(segment.words.back().end, segment.start + seconds_of(1));
+}
+
+}  // namespace
+
+void give_pauses_back(std::span<Segment> segments, std::span<const float> levels, double start) {
+  std::vector<Word*> words;
+  for (Segment& segment : segments) {
+    for (Word& word : segment.words) words.push_back(&word);
+  }
+  if (words.empty() || levels.empty()) return;
+
+  // Boundary i lies before word i. A breath or a click may divide its pause into several silences.
+  std::map<std::size_t, Interval> pauses;
+  for (const Interval& silence : silences_in(levels, start)) {
+    const auto distance = [&](std::size_t boundary) {
+      const double from = boundary == 0 ? -HUGE_VAL : words[boundary - 1]->end;
+      const double to = boundary == words.size() ? HUGE_VAL : words[boundary]->start;
+      const double middle = (silence.start + silence.end) / 2;
+      return std::max({0.0, from - middle, middle - to});
+    };
+    const std::size_t nearest = std::ranges::min(std::views::iota(std::size_t{0}, words.size() + 1), {}, distance);
+    if (distance(nearest) <= silence.end - silence.start)
+      pauses.try_emplace(nearest, silence).first->second.end = silence.end;
+  }
+  const auto rounded = [](double time) { return std::round(time * kFramesPerSecond) / kFramesPerSecond; };
+  for (const auto& [boundary, pause] : pauses) {
+    if (boundary < words.size() && pause.end < words[boundary]->end - kMinWord)
+      words[boundary]->start = rounded(pause.end);
+    if (boundary > 0 && pause.start > words[boundary - 1]->start + kMinWord)
+      words[boundary - 1]->end = rounded(std::min(pause.start + kFade, pause.end));
+    if (boundary > 0 && boundary < words.size())
+      words[boundary - 1]->end = std::min(words[boundary - 1]->end, words[boundary]->start);
+  }
+  for (Segment& segment : segments) fit_to_words(segment);
+}
+
+void trim_words_to_speech(Segment& segment, std::span<const FrameRange> speech, double offset) {
+  // The detector drops out within a word now and then, and notices a soft first sound late.
+  constexpr int kMinGapFrames = 25;
+  constexpr int kOnsetFrames = 3;
+  constexpr double kMinTrim = 0.1;
+  std::vector<Interval> stretches;
+  for (std::int64_t last_end = 0; const auto [start, end] : speech) {
+    if (stretches.empty() || start - last_end >= kMinGapFrames)
+      stretches.push_back({offset + seconds_of(start - kOnsetFrames)});
+    stretches.back().end = offset + seconds_of(last_end = end);
+  }
+  if (stretches.empty()) return;
+  for (Word& word : segment.words) {
+    const auto overlap = [&](const Interval& stretch) {
+      return std::min(word.end, stretch.end) - std::max(word.start, stretch.start);
+    };
+    const Interval own = std::ranges::max(stretches, {}, overlap);
+    if (overlap(own) < kMinWord) continue;
+    if (own.start - word.start > kMinTrim) word.start = own.start;
+    if (word.end - own.end > kMinTrim) word.end = own.end;
+  }
+  fit_to_words(segment);
+}
+
+}  // namespace hearth::speech
