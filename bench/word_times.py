@@ -2,7 +2,7 @@
 
     bench/word_times.py RECORDINGS --model small --half report --flags=--full-window
 
-Only words that both sides spell alike count. With --cost, it also times a chapter of `long` with and without word times.
+Only words that both sides spell alike count. --cost also times a chapter of `long` with and without word times.
 """
 
 import argparse

@@ -129,13 +129,13 @@ class TranscribeCommand {
     media::AudioFile file(input);
     Transcript transcript = speech::transcribe_file(*recognizer_, file, options, work_class_);
     bar.clear();
-    for (const std::string& note : transcript.notes) print_note(std::format("{}: {}", file.name(), note));
     for (const std::string& remark : speech::unused_options(options, transcript.language)) {
       if (remarks_.insert(remark).second) print_note("warning: " + remark);
     }
     if (options.detect_language_only && transcript.language.empty()) {
       fail("{}: no speech to tell the language from", input);
     }
+    for (const std::string& note : transcript.notes) print_note(std::format("{}: {}", file.name(), note));
     if (flags_.timings) {
       const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
       std::cerr << std::format(

@@ -1,5 +1,6 @@
 #include "speech/chunk_outcome.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "speech/frames.h"
@@ -16,14 +17,22 @@ ChunkRequest request_for(const AudioChunk& chunk, double offset, WorkClass work_
 
 std::optional<AudioChunk> remainder_of(const AudioChunk& chunk, const ChunkResult& result) {
   constexpr int kTightLead = 8;
+  // How far speech reaches beyond the part that the detector is sure of. More than that may be noise taken for masked
+  // speech.
+  constexpr int kUnsureLead = 25;
+  constexpr int kUnsureTrail = 40;
   constexpr int kStepsOfClearSpeech = 15;
   // The frames of speech that must follow a model's last segment: if it stopped in the middle of a segment, and if it
   // claimed to be done.
   constexpr int kMinUnfinished = 20;
   constexpr int kMinSkipped = 150;
-  const std::int64_t tight_start = chunk.speech.front().start - kTightLead;
-  if (result.is_all_blanks && chunk.sure_steps >= kStepsOfClearSpeech && tight_start > chunk.audio.start)
-    return chunk.part({tight_start, chunk.audio.end});
+  if (result.is_all_blanks && chunk.sure_steps >= kStepsOfClearSpeech) {
+    const FrameRange tight{std::max(chunk.speech.front().start - kTightLead, chunk.sure.start - kUnsureLead),
+                           std::min(chunk.audio.end, chunk.sure.end + kUnsureTrail)};
+    if (tight.start > chunk.audio.start && tight.start < std::min(tight.end, chunk.speech.back().end)) {
+      if (AudioChunk closer = chunk.part(tight); !closer.speech.empty()) return closer;
+    }
+  }
   if (result.stopped_at == 0 || chunk.audio.start + result.stopped_at >= chunk.speech.back().end) return std::nullopt;
   AudioChunk rest = chunk.part({chunk.audio.start + result.stopped_at, chunk.audio.end});
   if (rest.speech_frames() < (result.claims_done ? kMinSkipped : kMinUnfinished)) return std::nullopt;

@@ -57,7 +57,7 @@ std::optional<Chunk> Chunker::push(float probability) {
   if (speech_.empty() && now() - faint_.end > kMaxFaintGap) faint_.start = now();
   if (speech_.empty() && probability >= kFaint) faint_.end = now();
   if (probability >= kLikely) likely_steps_ = std::min(likely_steps_ + 1, kLikelyStepsToOpen);
-  if (probability >= kSure) ++sure_steps_;
+  if (probability >= kSure) sure_ = {sure_steps_++ == 0 ? now() : sure_.start, now()};
   if (probability < kPossible) {
     if (speech_.empty()) sure_steps_ = 0;
     run_start_ = now();
@@ -88,7 +88,7 @@ std::optional<Chunk> Chunker::close() {
 
 std::optional<Chunk> Chunker::open_chunk() const {
   if (speech_.empty()) return std::nullopt;
-  return Chunk{{first_needed_frame(), std::min(now(), speech_.back().end + kTrail)}, speech_, sure_steps_};
+  return Chunk{{first_needed_frame(), std::min(now(), speech_.back().end + kTrail)}, speech_, sure_steps_, sure_};
 }
 
 bool Chunker::is_paused() const { return !speech_.empty() && now() >= speech_.back().end + kTrail; }

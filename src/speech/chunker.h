@@ -22,6 +22,8 @@ struct Chunk {
   std::vector<FrameRange> speech;
   /// Steps at which the detector had no doubt. Noise that it takes for speech has few.
   int sure_steps = 0;
+  /// From the first of those steps to the last.
+  FrameRange sure;
 
   std::int64_t speech_frames() const {
     std::int64_t frames = 0;
@@ -66,6 +68,7 @@ class Chunker {
   int likely_steps_ = 0;
   /// Of the open chunk, with those of the run that may open it.
   int sure_steps_ = 0;
+  FrameRange sure_;
   /// The sounds before the open chunk that may have been speech, with no long gap between them.
   FrameRange faint_{0, std::numeric_limits<int>::min()};
   std::vector<FrameRange> speech_;

@@ -16,7 +16,8 @@ std::vector<float> samples_within(std::span<const float> samples, std::int64_t f
 }  // namespace
 
 AudioChunk AudioChunk::part(FrameRange range) const {
-  AudioChunk result{{.audio = range, .sure_steps = sure_steps}, samples_within(samples, audio.start, range)};
+  AudioChunk result{{.audio = range, .sure_steps = sure_steps, .sure = sure},
+                    samples_within(samples, audio.start, range)};
   for (const auto [start, end] : speech) {
     if (end > range.start && start < range.end)
       result.speech.push_back({std::max(start, range.start), std::min(end, range.end)});

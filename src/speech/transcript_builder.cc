@@ -40,7 +40,9 @@ void trim_to_speech(Segment& segment, std::span<const FrameRange> speech, double
 }  // namespace
 
 TranscriptBuilder::TranscriptBuilder(const TranscribeOptions& options, std::string_view language)
-    : options_(options), transcript_{.language = std::string(language), .translated = options.translate} {}
+    : options_(options),
+      chosen_language_(language),
+      transcript_{.language = std::string(language), .translated = options.translate} {}
 
 std::int64_t TranscriptBuilder::seek_of(std::int64_t frame) const {
   return std::llround(options_.offset * kFramesPerSecond) + frame;
@@ -71,6 +73,7 @@ std::span<const Segment> TranscriptBuilder::add(ChunkResult result, FrameRange a
                           : trim_words_to_speech(segment, speech, options_.offset);
     keep_in_order(segment, last_end_, seconds_of(seek_of(audio.end)));
     last_end_ = segment.end;
+    if (!chosen_language_.empty()) segment.language = chosen_language_;
     if (segment.language.empty()) segment.language = result.language.empty() ? last_language_ : result.language;
     last_language_ = segment.language;
     if (!segment.language.empty())

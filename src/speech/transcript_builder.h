@@ -35,6 +35,7 @@ class TranscriptBuilder {
 
  private:
   const TranscribeOptions& options_;
+  std::string chosen_language_;
   Steering steering_{options_};
   ChineseScript chinese_{options_.language};
   Transcript transcript_;

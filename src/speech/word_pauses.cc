@@ -40,6 +40,25 @@ std::vector<Interval> silences_in(std::span<const float> levels, double start) {
   return silences;
 }
 
+/// A breath, or noise that is not quite silence, may come before a word. No word's own first sound is this weak for
+/// this long.
+void skip_weak_opening(Word& word, std::span<const float> levels, double start) {
+  constexpr float kWeakBelowPeak = 20;
+  constexpr int kMinWeakFrames = 17;
+  // A click is shorter than this, and a word's first sound rises for about as long.
+  constexpr int kOnsetFrames = 3;
+  const auto place_of = [&](double time) {
+    return levels.begin() +
+           std::clamp<std::ptrdiff_t>(std::lround((time - start) * kFramesPerSecond), 0, std::ssize(levels));
+  };
+  const std::span own(place_of(word.start), place_of(std::max(word.start, word.end)));
+  if (own.empty()) return;
+  const auto onset =
+      std::ranges::search_n(own, kOnsetFrames, std::ranges::max(own) - kWeakBelowPeak, std::greater()).begin();
+  if (onset != own.end() && onset - own.begin() >= kMinWeakFrames)
+    word.start += seconds_of(onset - own.begin() - kOnsetFrames);
+}
+
 void fit_to_words(Segment& segment) {
   if (segment.words.empty()) return;
   segment.start = segment.words.front().start;
@@ -78,6 +97,7 @@ void give_pauses_back(std::span<Segment> segments, std::span<const float> levels
     if (boundary > 0 && boundary < words.size())
       words[boundary - 1]->end = std::min(words[boundary - 1]->end, words[boundary]->start);
   }
+  for (Word* word : words) skip_weak_opening(*word, levels, start);
   for (Segment& segment : segments) fit_to_words(segment);
 }
 

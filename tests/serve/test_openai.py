@@ -32,7 +32,10 @@ def test_the_text_is_the_command_lines(transcribe, hearth, kitchen):
 
 @pytest.mark.parametrize("name", ["srt", "vtt"])
 def test_subtitles_are_the_command_lines(transcribe, hearth, kitchen, name):
-    assert transcribe(response_format=name) == hearth("transcribe", "-m", "tiny", "--format", name, kitchen).stdout
+    assert (
+        transcribe(response_format=name)
+        == hearth("transcribe", "-m", "tiny", "--raw-segments", "--format", name, kitchen).stdout
+    )
 
 
 def test_verbose_json_has_words_only_when_asked(transcribe):

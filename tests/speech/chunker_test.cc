@@ -30,8 +30,8 @@ std::vector<Chunk> chunks_of(const Runs& runs) {
 TEST(Chunker, KeepsAShortPauseAndALittleSilenceAround) {
   const auto chunks = chunks_of({{100, 0}, {25, 1}, {50, 0}, {25, 1}, {200, 0}, {25, 1}});
   ASSERT_EQ(chunks.size(), 2);
-  EXPECT_EQ(chunks[0], (Chunk{{280, 662}, {{320, 400}, {560, 640}}, 50}));
-  EXPECT_EQ(chunks[1], (Chunk{{1240, 1360}, {{1280, 1360}}, 25}));
+  EXPECT_EQ(chunks[0], (Chunk{{280, 662}, {{320, 400}, {560, 640}}, 50, {323, 640}}));
+  EXPECT_EQ(chunks[1], (Chunk{{1240, 1360}, {{1280, 1360}}, 25, {1283, 1360}}));
 }
 
 TEST(Chunker, IgnoresABlipAndMereDoubt) { EXPECT_TRUE(chunks_of({{9, 0}, {1, 1}, {9, 0}, {500, 0.4F}}).empty()); }

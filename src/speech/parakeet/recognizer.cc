@@ -106,7 +106,10 @@ std::unique_ptr<PendingChunk> ParakeetRecognizer::start(const ChunkRequest& requ
   if (!candidates.empty() &&
       std::ranges::count(candidates, script_of_language(candidates[0]), script_of_language) == std::ssize(candidates))
     job.banned = &foreign_tokens_.at(script_of_language(candidates[0]));
-  std::vector<float> levels = options.word_timestamps ? media::levels_of(request.samples) : std::vector<float>();
+  // The reference mode keeps the model's own times.
+  std::vector<float> levels = options.word_timestamps && options.windowing != Windowing::full
+                                  ? media::levels_of(request.samples)
+                                  : std::vector<float>();
   const ClipSegmentOptions clip{.start = seconds_of(request.seek),
                                 .duration = seconds_of(frames),
                                 .word_timestamps = options.word_timestamps,

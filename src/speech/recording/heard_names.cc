@@ -12,6 +12,7 @@ namespace {
 
 /// Shorter names are too often two people's, as Anna and Anne are.
 constexpr std::size_t kMinNameLetters = 5;
+constexpr std::size_t kMaxNameLetters = 40;
 
 /// The same for spellings that differ in doubled letters, in inner vowels, or in letters for one sound. The last vowel
 /// counts, since it tells Maria from Mario.
@@ -46,7 +47,7 @@ void HeardNames::respell(Segment& segment, const Check& check) {
         token.size() <= kLongestTitle && token.ends_with('.') && !points.empty() && is_upper_point(points[0]);
     const bool starts_sentence = std::exchange(is_at_sentence_start_, ends_sentence(token) && !is_title);
     const std::u32string letters(points.begin(), std::ranges::find_if_not(points, is_letter_point));
-    if (letters.size() < kMinNameLetters || !is_upper_point(letters[0])) continue;
+    if (letters.size() < kMinNameLetters || letters.size() > kMaxNameLetters || !is_upper_point(letters[0])) continue;
 
     const std::string word = to_utf8(letters);
     if (!spellings_.contains(word)) {

@@ -77,8 +77,9 @@ class WindowJob {
   void add_decoder_rows(graph::Context& context, DecoderInput& input);
   /// Takes the logits of the run that add_decoder_rows() added to.
   void take_logits(const graph::Output& logits);
-  /// Whether align() takes the aligner of tokens, and not that of characters.
-  bool times_as_reference() const { return options_.windowing == Windowing::full; }
+  /// Whether align() takes the aligner of tokens, and not that of characters. A translation's characters are not the
+  /// sounds that were spoken.
+  bool times_as_reference() const { return options_.windowing == Windowing::full || options_.translate; }
   void align(graph::Runner& aligner, graph::Context& context, const std::function<void()>& checkpoint);
   WindowResult& result() { return result_; }
 
