@@ -59,9 +59,10 @@ def test_each_passage_keeps_its_language(transcribe, faults, flags):
     assert "Dinosaurier" in "".join(each["text"] for each in segments)
 
 
-def test_a_change_of_language_is_found_within_one_chunk(transcribe, speech, save_wav):
+@pytest.mark.parametrize("model", ["base", "parakeet"])
+def test_a_change_of_language_is_found_within_one_chunk(transcribe, speech, save_wav, model):
     clips = [load_audio(speech / f"multilingual/fleurs-{name}.ogg") for name in ("fr-005", "de-001")]
-    result = transcribe(save_wav(np.concatenate(clips)))
+    result = transcribe(save_wav(np.concatenate(clips)), model=model)
     assert "voiture" in result["text"] and "Dinosaurier" in result["text"]
 
 

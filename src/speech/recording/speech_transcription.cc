@@ -6,6 +6,7 @@
 #include "speech/option_check.h"
 #include "speech/recording/copy_editor.h"
 #include "speech/recording/even_loudness.h"
+#include "speech/recording/guessed_languages.h"
 #include "speech/recording/passage_languages.h"
 #include "speech/transcript_builder.h"
 
@@ -25,7 +26,10 @@ class SpeechPipeline {
         builder_(options, language_),
         hearer_(recognizer, options, builder_.steering(), work_class),
         languages_(hearer_, candidate_languages(options, recognizer.traits())),
-        editor_(hearer_, options, recognizer.traits()) {}
+        editor_(hearer_, options, recognizer.traits()) {
+    if (language_.empty() && !recognizer.traits().detects_language && !options.commands)
+      guessed_.emplace(hearer_, options.offset);
+  }
 
   void add(std::vector<AudioChunk> chunks) {
     for (AudioChunk& chunk : chunks) {
@@ -67,14 +71,15 @@ class SpeechPipeline {
     if (heard_.empty()) return false;
     std::int64_t later_speech = -heard_.front().chunk.speech_frames();
     for (const HeardChunk& each : heard_) later_speech += each.chunk.speech_frames();
-    return heard_.front().results[0].language_logprobs.empty() || later_speech >= LanguageTracker::kEnoughFrames ||
-           heard_.size() > kMaxHeld;
+    const bool is_open = guessed_ || !heard_.front().results[0].language_logprobs.empty();
+    return !is_open || later_speech >= LanguageTracker::kEnoughFrames || heard_.size() > kMaxHeld;
   }
 
   void settle_oldest() {
     HeardChunk oldest = std::move(heard_.front());
     heard_.pop_front();
-    for (HeardChunk& passage : languages_.settle(std::move(oldest), heard_)) {
+    for (HeardChunk& passage :
+         guessed_ ? guessed_->settle(std::move(oldest), heard_) : languages_.settle(std::move(oldest), heard_)) {
       // The editor wants the next chunk that has text. One without any can be counted out of turn.
       if (passage.segments().empty() && !settled_.empty()) {
         write(std::move(passage));
@@ -103,6 +108,7 @@ class SpeechPipeline {
   TranscriptBuilder builder_;
   ChunkHearer hearer_;
   PassageLanguages languages_;
+  std::optional<GuessedLanguages> guessed_;
   CopyEditor editor_;
   std::deque<ChunkHearer::Started> started_;
   std::deque<HeardChunk> heard_;
@@ -119,10 +125,11 @@ Transcript transcribe_speech(ChunkRecognizer& recognizer, media::AudioSource& au
   const auto samples = std::make_unique_for_overwrite<float[]>(kBlockSamples);
   std::size_t count = audio.read({samples.get(), kBlockSamples});
   if (count == kBlockSamples) work_class = WorkClass::batch;
-  // Noise around a command is no masked speech, so with sentences a chunk reaches back as it does on live audio.
+  // Noise around a command is no masked speech. With sentences, a chunk reaches back instead, as it does on live audio.
+  constexpr std::size_t kMaxCommandSamples = std::size_t{5} * media::kSampleRate;
   const bool has_commands = options.commands != nullptr;
   SpeechCutter cutter(recognizer.vad(), Chunker(kClosingPause, /*reaches_back=*/has_commands), work_class,
-                      /*looks_ahead=*/!has_commands);
+                      /*looks_ahead=*/!has_commands && count > kMaxCommandSamples);
   SpeechPipeline pipeline(recognizer, options, work_class);
   for (; count > 0 && !pipeline.is_satisfied(); count = audio.read({samples.get(), kBlockSamples})) {
     if (options.should_cancel && options.should_cancel()) throw Cancelled();
