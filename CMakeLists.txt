@@ -43,7 +43,8 @@ hearth_layer(commands USES formats
   LINKS nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp ICU::i18n ICU::uc PkgConfig::archive PkgConfig::utf8proc)
 hearth_layer(speech USES graph formats models media commands
   LINKS nlohmann_json::nlohmann_json ICU::i18n ICU::uc PkgConfig::utf8proc ZLIB::ZLIB)
-hearth_layer(text USES graph formats models media LINKS nlohmann_json::nlohmann_json OpenSSL::Crypto)
+hearth_layer(text USES graph formats models media
+  LINKS nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::pcre2 PkgConfig::utf8proc)
 hearth_layer(hub USES formats LINKS nlohmann_json::nlohmann_json CURL::libcurl OpenSSL::Crypto)
 hearth_layer(api USES graph backends/cpu formats models media commands speech text hub)
 target_compile_features(hearth_api PUBLIC cxx_std_20)

@@ -18,6 +18,8 @@ HEADER_PACKAGES = ("cli11", "cpp-httplib", "nlohmann_json", "tomlplusplus")
 LICENCE_KEPT_IN = {"libfreetype6": "freetype"}
 # These come with a device's driver.
 DRIVER_LIBRARIES = {"libOpenCL.so.1"}
+# The program loads it only for some types of GGUF weights, so ldd does not list it.
+GGML_DECODERS = "libggml-base.so.0"
 CERTIFICATES = "ssl/cacert.pem"
 
 
@@ -67,6 +69,7 @@ def lay_out(top: Path, build: Path, environment: Path, with_gpu: bool) -> None:
     program = build / "bin/hearth"
     modules = sorted(build.glob("lib/hearth/*.so")) if with_gpu else []
     libraries = libraries_of([program, *modules], environment)
+    libraries[GGML_DECODERS] = (environment / "lib" / GGML_DECODERS).resolve()
     for runtime in [path for name, path in libraries.items() if name.startswith("libopenvino.")]:
         # It finds these beside itself, by their names.
         plugins = [*runtime.parent.glob("libopenvino_intel_*_plugin.so"), *runtime.parent.glob("libopenvino_ir_*")]

@@ -19,8 +19,9 @@ foreach(folder base kernels graph backends/cpu formats media commands speech tex
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endforeach()
 
-foreach(name probe sentence_probe text_probe)
+foreach(name probe schema_probe sentence_probe text_probe)
   add_executable(hearth_${name} tools/${name}.cc)
+  target_include_directories(hearth_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(hearth_${name} PRIVATE hearth::hearth)
 endforeach()
 

@@ -54,6 +54,9 @@ struct GenerateOptions {
   /// Only with `logprobs`. It comes before the token's text.
   std::function<void(const TokenChoice&)> on_token;
   std::function<bool()> should_cancel;
+
+  /// Whether a `repeat_penalty` of 1 gives way to the model's own advice.
+  bool advised_repeat_penalty = true;
 };
 
 struct Tool {
@@ -73,6 +76,8 @@ struct ChatOptions : GenerateOptions {
 
   std::function<void(const std::string&)> on_reasoning;
   std::function<void(const ToolCall&)> on_tool_call;
+  /// Is told of each keyword in a tool's schema that is left out, because it is malformed or cannot be enforced.
+  std::function<void(const std::string&)> on_warning;
 };
 
 }  // namespace hearth

@@ -1,10 +1,12 @@
 #include "base/tensor.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
 
 #include "base/fail.h"
+#include "base/ggml_blocks.h"
 
 namespace hearth {
 namespace {
@@ -121,6 +123,19 @@ void decode_q6_k(const std::byte* bytes, std::span<float> values) {
   }
 }
 
+/// A string literal as a template argument.
+template <std::size_t kSize>
+struct GgmlName {
+  constexpr GgmlName(const char (&given)[kSize]) { std::ranges::copy(given, text.begin()); }  // NOLINT
+  std::array<char, kSize> text{};
+};
+
+template <GgmlName kType>
+void decode_with_ggml(const std::byte* bytes, std::span<float> values) {
+  static const GgmlDecoder decode = ggml_decoder(kType.text.data());
+  decode(bytes, values.data(), std::ssize(values));
+}
+
 struct Encoding {
   std::size_t block_values;
   std::size_t block_bytes;
@@ -128,7 +143,7 @@ struct Encoding {
 };
 
 const Encoding& encoding_of(ElementType type) {
-  static constexpr std::array<Encoding, 16> kInOrderOfElementType = {{
+  static constexpr std::array<Encoding, 32> kInOrderOfElementType = {{
       {1, 4, decode_f32},
       {1, 2, decode_f16},
       {1, 2, decode_bf16},
@@ -140,6 +155,22 @@ const Encoding& encoding_of(ElementType type) {
       {kLongBlock, 144, decode_k_nibbles<4>},
       {kLongBlock, 176, decode_k_nibbles<5>},
       {kLongBlock, 210, decode_q6_k},
+      {128, 18, decode_with_ggml<"q1_0">},
+      {kLongBlock, 84, decode_with_ggml<"q2_K">},
+      {kLongBlock, 110, decode_with_ggml<"q3_K">},
+      {kLongBlock, 50, decode_with_ggml<"iq1_s">},
+      {kLongBlock, 56, decode_with_ggml<"iq1_m">},
+      {kLongBlock, 66, decode_with_ggml<"iq2_xxs">},
+      {kLongBlock, 74, decode_with_ggml<"iq2_xs">},
+      {kLongBlock, 82, decode_with_ggml<"iq2_s">},
+      {kLongBlock, 98, decode_with_ggml<"iq3_xxs">},
+      {kLongBlock, 110, decode_with_ggml<"iq3_s">},
+      {kBlock, 18, decode_with_ggml<"iq4_nl">},
+      {kLongBlock, 136, decode_with_ggml<"iq4_xs">},
+      {kLongBlock, 54, decode_with_ggml<"tq1_0">},
+      {kLongBlock, 66, decode_with_ggml<"tq2_0">},
+      {kBlock, 17, decode_with_ggml<"mxfp4">},
+      {64, 36, decode_with_ggml<"nvfp4">},
       {1, 1, decode_integers<std::uint8_t>},
       {1, 1, decode_integers<std::int8_t>},
       {1, 2, decode_integers<std::int16_t>},

@@ -10,8 +10,15 @@
 
 namespace hearth {
 
-/// How a tensor stores numbers. The q types are ggml's blocks of 32 values, or 256 for those with a k.
-enum class ElementType { f32, f16, bf16, q8_0, q5_0, q5_1, q4_0, q4_1, q4_k, q5_k, q6_k, u8, i8, i16, i32, i64 };
+/// How a tensor stores numbers. The types between the floats and the integers are ggml's quantised blocks.
+// clang-format off
+enum class ElementType {
+  f32, f16, bf16,
+  q8_0, q5_0, q5_1, q4_0, q4_1, q4_k, q5_k, q6_k,
+  q1_0, q2_k, q3_k, iq1_s, iq1_m, iq2_xxs, iq2_xs, iq2_s, iq3_xxs, iq3_s, iq4_nl, iq4_xs, tq1_0, tq2_0, mxfp4, nvfp4,
+  u8, i8, i16, i32, i64,
+};
+// clang-format on
 
 inline bool is_integer(ElementType type) { return type >= ElementType::u8; }
 

@@ -157,7 +157,8 @@ void add_sampling_flags(CLI::App& command, ChatArguments& arguments) {
   command.add_option("--top-p", options.top_p, "By default the model's advice, else 0.9");
   command.add_option("--top-k", options.top_k, "0 is no limit");
   command.add_option("--min-p", options.min_p);
-  command.add_option("--repeat-penalty", options.repeat_penalty);
+  command.add_option("--repeat-penalty", options.repeat_penalty, "By default the model's advice, else 1")
+      ->each([&options](const std::string&) { options.advised_repeat_penalty = false; });
   command.add_option("--seed", options.seed);
   command.add_option("--stop", options.stop, "Ends the reply before this text; repeatable")->allow_extra_args(false);
   command.add_option("--schema", arguments.schema_file, "Holds the reply to the JSON schema in this file")

@@ -38,6 +38,15 @@ void make_folders(const fs::path& folder) {
   if (cause) fail("{}: cannot create: {}", folder.string(), cause.message());
 }
 
+std::set<std::string> finished_names(const fs::path& snapshot) {
+  std::set<std::string> names;
+  for (const fs::path& file : files_below(snapshot)) {
+    if (std::string name = file.lexically_relative(snapshot); is_finished(snapshot, name))
+      names.insert(std::move(name));
+  }
+  return names;
+}
+
 /// Returns whether there was anything.
 bool remove_tree(const fs::path& path) {
   std::error_code cause;
@@ -84,14 +93,12 @@ std::vector<fs::path> CachedRepository::snapshots() const {
 
 std::optional<CachedModel> CachedRepository::find(const std::string& file) const {
   for (const fs::path& folder : snapshots()) {
-    if (!file.empty()) {
-      if (is_finished(folder, file)) return CachedModel{{id_, file}, folder / file, {folder / file}};
-      continue;
-    }
-    const ModelFiles files = model_files({.has = [&](const std::string& name) { return is_finished(folder, name); },
-                                          .open = [&](const std::string& name) { return folder / name; }});
+    const ModelFiles files =
+        !file.empty() ? files_of_choice(finished_names(folder), file)
+                      : model_files({.has = [&](const std::string& name) { return is_finished(folder, name); },
+                                     .open = [&](const std::string& name) { return folder / name; }});
     if (files.missing) continue;
-    CachedModel model{.id = {id_}, .path = folder};
+    CachedModel model{.id = {id_, file}, .path = file.empty() ? folder : folder / files.names.back()};
     for (const std::string& name : files.names) model.files.push_back(folder / name);
     return model;
   }

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,10 @@ struct ModelFiles {
 };
 
 ModelFiles model_files(const FileSource& source);
+
+/// The files among `names` that a ModelId's `file` stands for: that one last, and before it a GGUF model's other parts
+/// and its projector.
+ModelFiles files_of_choice(const std::set<std::string>& names, const std::string& choice);
 
 /// The "model_type" in the config.json of a model's folder, or beside its safetensors file. Empty if there is none.
 std::string model_type_name(const std::filesystem::path& path);

@@ -12,11 +12,12 @@ namespace hearth::hub {
 /// A model on the hub: a whole repository, or one file in it.
 struct ModelId {
   std::string repository;
-  /// Empty for a whole repository.
+  /// Empty for a whole repository. A quantisation, such as "Q4_K_M", stands for the GGUF file that has it in its name.
   std::string file;
 
   /// "org/repo" or "org/repo:file".
   std::string text() const { return file.empty() ? repository : repository + ':' + file; }
+  bool is_gguf() const;
   bool operator==(const ModelId&) const = default;
 };
 

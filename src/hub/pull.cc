@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "formats/language/gguf_names.h"
 #include "hub/cached_repository.h"
 #include "hub/digest.h"
 #include "hub/download.h"
@@ -44,9 +45,11 @@ class Transfer {
 
  private:
   fs::path fetch_single_file() {
-    if (!remote_.files().contains(model_.file))
-      fail("{} has no file {}{}", model_.repository, model_.file, ggml_hint());
-    return fetch(model_.file);
+    const ModelFiles files = files_of_choice(remote_.files(), model_.file);
+    if (files.missing) fail("{} has no {}{}", model_.repository, *files.missing, ggml_hint());
+    file_count_ = std::ssize(files.names);
+    for (const std::string& name : files.names) fetch(name);
+    return snapshot_ / files.names.back();
   }
 
   fs::path fetch_folder() {
@@ -63,6 +66,7 @@ class Transfer {
 
   std::string ggml_hint() const {
     const auto found = std::ranges::find_if(remote_.files(), [](const std::string& name) {
+      if (formats::is_projector_name(name)) return false;
       return name.ends_with(".gguf") || (name.find("ggml") != std::string::npos && name.ends_with(".bin"));
     });
     if (found == remote_.files().end()) return "";

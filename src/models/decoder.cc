@@ -81,7 +81,8 @@ class DecoderBuilder {
     const int queries = config_.heads * config_.head_size;
     const int keys = config_.key_heads * config_.head_size;
     const Value turned = graph_.add(rope(), {graph_.add(Columns{0, queries + keys}, {qkv}), angles});
-    return graph_.add_attention({config_.head_size, config_.attention_scale, mask},
+    const float magnitude = (mask.window != 0 && config_.is_gemma() ? config_.local_rope : config_.rope).magnitude;
+    return graph_.add_attention({config_.head_size, config_.attention_scale * magnitude * magnitude, mask},
                                 {.queries = graph_.add(Columns{0, queries}, {turned}),
                                  .keys = graph_.add(Columns{queries, keys}, {turned}),
                                  .values = graph_.add(Columns{queries + keys, keys}, {qkv}),

@@ -63,7 +63,8 @@ class VisionBuilder {
     if (!config_.is_gemma) {
       return graph_.add(Linear{weight("connector.modality_projection.proj.weight", {outputs, count * width_})}, {x});
     }
-    const WeightRef gain = scaled(weight("multi_modal_projector.mm_soft_emb_norm.weight", {width_}), 1, 1);
+    const WeightRef gain =
+        scaled(weight("multi_modal_projector.mm_soft_emb_norm.weight", {width_}), config_.gain_offset, 1);
     x = graph_.add(Norm{Norm::Kind::rms, gain, nullptr, config_.epsilon}, {x});
     return graph_.add(Linear{transposed("multi_modal_projector.mm_input_projection_weight", width_, outputs)}, {x});
   }

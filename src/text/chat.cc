@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "formats/jinja/template.h"
+#include "text/conversation.h"
 #include "text/reply_parser.h"
 
 namespace hearth::text {
@@ -54,6 +55,27 @@ Json escaped(const Json& value, const formats::TextTokenizer& tokenizer) {
   return result;
 }
 
+/// Nothing if the template fails, with the `cause`.
+std::optional<std::string> apply_template(const formats::LanguageConventions& conventions,
+                                          const std::vector<Message>& messages, const std::vector<Tool>& tools,
+                                          std::optional<bool> think, std::string& cause) {
+  Json given = {{"messages", Json::array()}, {"tools", nullptr}};
+  for (const Message& message : messages)
+    given["messages"].push_back(describe_message(message, conventions.template_needs_parts));
+  for (const Tool& tool : tools) given["tools"].push_back(describe_tool(tool));
+
+  Json variables = escaped(given, *conventions.tokenizer);
+  variables.update(
+      {{"add_generation_prompt", true}, {"bos_token", conventions.start_text}, {"eos_token", conventions.end_text}});
+  if (think) variables["enable_thinking"] = *think;
+  try {
+    return formats::jinja::Template(conventions.chat_template).render(variables);
+  } catch (const std::exception& error) {
+    cause = error.what();
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 std::string render_chat(const formats::LanguageConventions& conventions, const std::vector<Message>& messages,
@@ -61,35 +83,27 @@ std::string render_chat(const formats::LanguageConventions& conventions, const s
   if (messages.empty()) fail<OptionError>("there are no messages");
   if (conventions.chat_template.empty())
     fail<OptionError>("the model has no chat template, so it can only continue plain text");
-  const bool native = ToolFormat::of_template(conventions.chat_template).is_native;
-  Json given = {{"messages", Json::array()}, {"tools", nullptr}};
-  for (const Message& message : native ? messages : with_tools_in_text(messages, options.tools)) {
-    given["messages"].push_back(describe_message(message, conventions.template_needs_parts));
-  }
-  for (const Tool& tool : native ? options.tools : std::vector<Tool>()) given["tools"].push_back(describe_tool(tool));
-
-  Json variables = escaped(given, *conventions.tokenizer);
-  variables.update(
-      {{"add_generation_prompt", true}, {"bos_token", conventions.start_text}, {"eos_token", conventions.end_text}});
-  if (options.think) variables["enable_thinking"] = *options.think;
-  // Such a reply's first byte is already held to its form.
-  if (options.must_call_tool || !options.json_schema.empty()) variables["enable_thinking"] = false;
-  try {
-    return formats::jinja::Template(conventions.chat_template).render(variables);
-  } catch (const std::exception& error) {
-    fail<OptionError>("the model's chat template failed: {}", error.what());
-  }
+  const bool native = ToolFormat::of(conventions).is_native;
+  const std::vector<Message> shown =
+      with_schema_in_text(native ? messages : with_tools_in_text(messages, options.tools), options.json_schema);
+  const std::vector<Tool> tools = native ? options.tools : std::vector<Tool>();
+  const std::optional<bool> think = may_reason(options) ? options.think : false;
+  std::string cause;
+  std::optional<std::string> prompt = apply_template(conventions, shown, tools, think, cause);
+  // Only its failure tells that a template insists on alternating turns.
+  if (!prompt) prompt = apply_template(conventions, with_alternating_turns(shown), tools, think, cause);
+  if (!prompt) fail<OptionError>("the model's chat template failed: {}", cause);
+  return std::move(*prompt);
 }
 
 Chat::Chat(Engine& engine, const std::vector<Message>& messages, const ChatOptions& options)
-    : engine_(engine),
-      format_(ToolFormat::of_template(engine.model().conventions.chat_template)),
-      images_(engine, messages) {
+    : engine_(engine), format_(ToolFormat::of(engine.model().conventions)), images_(engine, messages) {
   if (options.must_call_tool && options.tools.empty()) fail<OptionError>("a tool must be called, but there are none");
   const formats::LanguageConventions& conventions = engine.model().conventions;
   const std::string prompt = render_chat(conventions, messages, options);
-  is_thinking_ = trim(prompt).ends_with("<think>") && !options.must_call_tool && options.json_schema.empty();
-  request_ = {conventions.tokenizer->encode(images_.expand(prompt)), options, reply_grammar(options, format_)};
+  is_thinking_ = trim(prompt).ends_with("<think>") && may_reason(options);
+  request_ = {conventions.tokenizer->encode(images_.expand(prompt)), options,
+              reply_grammar(options, format_, is_thinking_)};
   images_.place(request_);
   engine.check(request_);
   const Clock::time_point start = Clock::now();
@@ -107,7 +121,9 @@ Reply Chat::run(const ChatOptions& options) const {
   const double image_seconds = decoding_seconds_ + seconds_since(start);
   Reply reply = engine_.generate(request);
   reply.prompt_seconds += image_seconds;
-  reply.message = std::move(parser).finish();
+  reply.message = parser.finish(/*was_cut=*/reply.finish_reason == FinishReason::length);
+  // A stop string can cut a call too, and the caller must not take the rest for the whole reply.
+  if (parser.has_dropped_call()) reply.finish_reason = FinishReason::length;
   if (!reply.message.tool_calls.empty() && reply.finish_reason == FinishReason::stop)
     reply.finish_reason = FinishReason::tool_calls;
   return reply;

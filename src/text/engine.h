@@ -9,8 +9,8 @@
 #include "formats/language/checkpoint.h"
 #include "graph/program.h"
 #include "hearth/generate_options.h"
-#include "text/grammar.h"
 #include "text/image_encoder.h"
+#include "text/reply_grammar.h"
 #include "text/scheduler.h"
 
 namespace hearth::text {
@@ -32,7 +32,7 @@ struct Request {
   std::vector<int> prompt;
   GenerateOptions options;
   /// In place of the options' schema. May be null.
-  std::shared_ptr<const Grammar> grammar;
+  std::shared_ptr<const ReplyGrammar> grammar;
   /// If above 0, the prompt's tokens from this one on are reported to `on_token`, before the reply's.
   int first_scored = 0;
   std::vector<ImageSpan> images;

@@ -55,7 +55,7 @@ std::string ImageLayout::text() const {
                ? view
                : "Here is the original image " + view + " and here are some crops to help you see better" + text;
   }
-  constexpr std::string_view kBorder = "<fake_token_around_image>";
+  constexpr std::string_view kBorder = formats::kIdefics3Border;
   for (int row = 1; row <= rows_; ++row) {
     for (int column = 1; column <= columns_; ++column)
       text += std::format("{}<row_{}_col_{}>{}", kBorder, row, column, tokens);

@@ -6,8 +6,6 @@
 namespace hearth::text {
 namespace {
 
-constexpr std::string_view kThink = "<think>";
-constexpr std::string_view kEndThink = "</think>";
 constexpr const char* kSpaces = " \t\r\n";
 
 }  // namespace
@@ -26,7 +24,7 @@ bool ReplyParser::advance() {
   // In a reply that is JSON, a marker is only ever part of a string.
   const bool is_json = !options_.json_schema.empty() && !message_.content.empty();
   if (!read_until(thinking ? kEndThink : is_json ? "" : opening)) return false;
-  part_ = thinking ? Part::content : Part::call;
+  part_ = thinking ? Part::start : Part::call;
   return true;
 }
 
@@ -64,6 +62,7 @@ bool ReplyParser::read_call() {
 bool ReplyParser::take_call(std::string_view text) {
   const Json call = Json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (!call.contains("name") || !call["name"].is_string() || !call.contains(format_.arguments_key)) return false;
+  if (std::ranges::count(options_.tools, call["name"].get<std::string>(), &Tool::name) == 0) return false;
   message_.tool_calls.push_back({call["name"], call[format_.arguments_key].dump()});
   if (options_.on_tool_call) options_.on_tool_call(message_.tool_calls.back());
   return true;
@@ -77,11 +76,15 @@ void ReplyParser::emit(std::string text) {
   if (const auto& tell = thinking ? options_.on_reasoning : options_.on_text; tell && !text.empty()) tell(text);
 }
 
-Message ReplyParser::finish() && {
+Message ReplyParser::finish(bool was_cut) {
   if (part_ != Part::call) {
+    // What is held is white space and the start of a marker.
+    if (was_cut && !options_.tools.empty()) held_.clear();
     emit(message_.tool_calls.empty() ? held_ : trim(held_));
-  } else if (!take_call(held_)) {
-    emit(format_.open + held_);
+  } else if (!take_call(held_.substr(0, possible_start(held_, format_.close)))) {
+    // Without markers, JSON that is no call is the answer to a schema.
+    has_dropped_call_ = !format_.open.empty() || options_.json_schema.empty();
+    if (!has_dropped_call_) emit(held_);
   }
   return std::move(message_);
 }

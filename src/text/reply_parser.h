@@ -1,6 +1,6 @@
 #pragma once
 
-#include "text/tool_format.h"
+#include "text/reply_grammar.h"
 
 namespace hearth::text {
 
@@ -12,8 +12,10 @@ class ReplyParser {
       : options_(options), format_(std::move(format)), part_(is_thinking ? Part::reasoning : Part::start) {}
 
   void push(std::string_view text);
-  /// A call that was cut short becomes content.
-  Message finish() &&;
+  /// A call that was cut short is dropped, since a client might speak its markup. If the reply `was_cut`, so is the
+  /// start of a call's marker.
+  Message finish(bool was_cut);
+  bool has_dropped_call() const { return has_dropped_call_; }
 
  private:
   enum class Part { start, reasoning, content, call };
@@ -31,6 +33,7 @@ class ReplyParser {
   ToolFormat format_;
   Part part_;
   std::string held_;
+  bool has_dropped_call_ = false;
   Message message_{"assistant"};
 };
 

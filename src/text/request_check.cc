@@ -49,7 +49,6 @@ void check_request(const Request& request, const Model& model) {
                         model.context_length);
   }
   for (const int token : request.prompt) check_range("a token of the prompt", token, 0, model.vocabulary_size - 1);
-  if (request.grammar) GrammarState{*request.grammar};
 }
 
 }  // namespace hearth::text

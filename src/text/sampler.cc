@@ -13,6 +13,14 @@ namespace {
 constexpr std::size_t kRepeatWindow = 64;
 /// All tokens this far below the best, in nats, have under a millionth of the probability together.
 constexpr float kNegligible = 27;
+/// All of a model's requests wait while one token is chosen.
+constexpr std::chrono::seconds kLongestChoice(30);
+
+float repeat_penalty_of(const GenerateOptions& options, const formats::LanguageConventions& conventions) {
+  return options.repeat_penalty != 1 || !options.advised_repeat_penalty
+             ? options.repeat_penalty
+             : conventions.sampling.repeat_penalty.value_or(1);
+}
 
 float largest(std::span<const float> values) {
   constexpr std::size_t kAtOnce = 16;
@@ -47,11 +55,12 @@ TokenChoice describe_token(std::span<const float> logits, int token, int likelie
 }
 
 Sampler::Sampler(const GenerateOptions& options, const formats::LanguageConventions& conventions,
-                 std::shared_ptr<const Grammar> grammar)
+                 std::shared_ptr<const ReplyGrammar> grammar)
     : conventions_(conventions),
       options_(options),
       temperature_(options.temperature.value_or(conventions.sampling.temperature.value_or(0.7F))),
       top_p_(options.top_p.value_or(conventions.sampling.top_p.value_or(0.9F))),
+      repeat_penalty_(repeat_penalty_of(options, conventions)),
       top_k_(options.top_k.value_or(conventions.sampling.top_k.value_or(0))),
       random_(options.seed ? *options.seed : std::random_device()()),
       grammar_(std::move(grammar)) {
@@ -61,19 +70,32 @@ Sampler::Sampler(const GenerateOptions& options, const formats::LanguageConventi
 bool Sampler::is_end(int token) const { return std::ranges::count(conventions_.end_tokens, token) > 0; }
 
 bool Sampler::needs_all_logits() const {
-  return temperature_ > 0 || state_ || options_.logprobs || !options_.logit_bias.empty() ||
-         options_.repeat_penalty != 1 || options_.presence_penalty != 0 || options_.frequency_penalty != 0;
+  return temperature_ > 0 || state_ || options_.logprobs || !options_.logit_bias.empty() || repeat_penalty_ != 1 ||
+         options_.presence_penalty != 0 || options_.frequency_penalty != 0;
 }
 
-bool Sampler::is_allowed(int token) const {
-  return !state_ || (is_end(token) ? state_->is_complete() : state_->allows(conventions_.tokenizer->bytes(token)));
+std::optional<GrammarState> Sampler::state_after(int token) const {
+  if (std::chrono::steady_clock::now() > deadline_)
+    fail<OptionError>("the schema is too ambiguous: one token took over {} s to choose", kLongestChoice.count());
+  std::optional<GrammarState> next = state_;
+  const std::string_view bytes = conventions_.tokenizer->bytes(token);
+  if (is_end(token) ? next->is_complete() : bytes.empty() ? next->advance_by_special(token) : next->advance(bytes))
+    return next;
+  return std::nullopt;
+}
+
+bool Sampler::try_take(int token) {
+  std::optional<GrammarState> next = state_after(token);
+  if (!next || next->is_dead_end()) return false;
+  state_ = std::move(next);
+  return true;
 }
 
 void Sampler::adjust(std::span<const int> history) {
-  if (options_.repeat_penalty != 1) {
+  if (repeat_penalty_ != 1) {
     const auto recent = history.last(std::min(history.size(), kRepeatWindow));
     for (const int token : std::set(recent.begin(), recent.end())) {
-      logits_[token] *= logits_[token] > 0 ? 1 / options_.repeat_penalty : options_.repeat_penalty;
+      logits_[token] *= logits_[token] > 0 ? 1 / repeat_penalty_ : repeat_penalty_;
     }
   }
   for (const auto [token, count] : counts_)
@@ -81,23 +103,7 @@ void Sampler::adjust(std::span<const int> history) {
   for (const auto [token, bias] : options_.logit_bias) logits_[token] += bias;
 }
 
-// A grammar is asked only about tokens that could matter, the likeliest first.
-std::optional<int> Sampler::draw() {
-  int best = 0;
-  for (int misses = 0;; ++misses) {
-    constexpr int kMissesBeforeAskingAll = 4;
-    for (int token = 0; misses == kMissesBeforeAskingAll && token < std::ssize(logits_); ++token) {
-      if (!is_allowed(token)) logits_[token] = -INFINITY;
-    }
-    const float peak = largest(logits_);
-    if (!std::isfinite(peak)) return std::nullopt;
-    best = static_cast<int>(std::ranges::find(logits_, peak) - logits_.begin());
-    if (is_allowed(best)) break;
-    logits_[best] = -INFINITY;
-  }
-  if (temperature_ == 0) return best;
-
-  const float peak = logits_[best];
+double Sampler::gather_candidates(float peak) {
   const float floor = peak + temperature_ * std::max(-kNegligible, std::log(options_.min_p));
   candidates_.clear();
   double total = 0;
@@ -106,26 +112,55 @@ std::optional<int> Sampler::draw() {
     candidates_.push_back({logits_[token], token});
     total += std::exp((logits_[token] - peak) / temperature_);
   }
-
-  return top_p_ < 1 || top_k_ > 0 ? draw_from_nucleus(peak, total) : draw_from_all(peak, total).value_or(best);
+  return total;
 }
 
-std::optional<int> Sampler::draw_from_all(float peak, double total) {
-  // A draw that the grammar refuses is struck out, which leaves the odds among the others as they were.
-  for (std::size_t tries = 0; tries < candidates_.size(); ++tries) {
-    double point = std::uniform_real_distribution(0.0, std::max(total, 1.0))(random_);
-    const auto weight_of = [&](const Candidate& each) { return std::exp((each.logit - peak) / temperature_); };
-    const auto drawn =
-        std::ranges::find_if(candidates_, [&](const Candidate& each) { return (point -= weight_of(each)) < 0; });
-    if (drawn == candidates_.end()) break;
-    if (is_allowed(drawn->token)) return drawn->token;
-    total -= weight_of(*drawn);
-    drawn->logit = -INFINITY;
+std::optional<int> Sampler::draw() {
+  const float peak = largest(logits_);
+  if (!std::isfinite(peak)) return std::nullopt;
+  const int best = static_cast<int>(std::ranges::find(logits_, peak) - logits_.begin());
+  if (temperature_ == 0) return best;
+  const double total = gather_candidates(peak);
+  return has_nucleus() ? draw_from_nucleus(peak, total, /*only_allowed=*/false)
+                       : draw_from_all(peak, total).value_or(best);
+}
+
+// The grammar is asked only about tokens that could matter, the likeliest first.
+std::optional<int> Sampler::draw_allowed() {
+  candidates_.clear();
+  for (int token = 0; token < std::ssize(logits_); ++token) {
+    if (std::isfinite(logits_[token])) candidates_.push_back({logits_[token], token});
+  }
+  const std::optional<int> best = likeliest_allowed();
+  if (!best || temperature_ == 0) return best;
+  const float peak = logits_[*best];
+  const double total = gather_candidates(peak);
+  if (has_nucleus()) return draw_from_nucleus(peak, total, /*only_allowed=*/true);
+  // With Gumbel noise, the likeliest of any set of tokens is a fair draw from that set.
+  std::extreme_value_distribution<float> noise(0, temperature_);
+  for (Candidate& candidate : candidates_) candidate.logit += noise(random_);
+  return likeliest_allowed();
+}
+
+std::optional<int> Sampler::likeliest_allowed() {
+  std::ranges::make_heap(candidates_, {}, &Candidate::logit);
+  for (; !candidates_.empty(); candidates_.pop_back()) {
+    std::ranges::pop_heap(candidates_, {}, &Candidate::logit);
+    const int token = candidates_.back().token;
+    if (state_after(token)) return token;
+    logits_[token] = -INFINITY;
   }
   return std::nullopt;
 }
 
-int Sampler::draw_from_nucleus(float peak, double total) {
+std::optional<int> Sampler::draw_from_all(float peak, double total) {
+  double point = std::uniform_real_distribution(0.0, total)(random_);
+  const auto drawn = std::ranges::find_if(
+      candidates_, [&](const Candidate& each) { return (point -= std::exp((each.logit - peak) / temperature_)) < 0; });
+  return drawn == candidates_.end() ? std::nullopt : std::optional(drawn->token);
+}
+
+int Sampler::draw_from_nucleus(float peak, double total, bool only_allowed) {
   // `total` is that of the tokens not yet ruled out, so the nucleus is at least as large as that of the allowed ones.
   std::vector<int> kept;
   std::vector<double> weights;
@@ -135,7 +170,7 @@ int Sampler::draw_from_nucleus(float peak, double total) {
     std::ranges::pop_heap(candidates_, {}, &Candidate::logit);
     const auto [logit, token] = candidates_.back();
     const double weight = std::exp((logit - peak) / temperature_);
-    if (!is_allowed(token)) {
+    if (only_allowed && !state_after(token)) {
       total -= weight;
       continue;
     }
@@ -149,10 +184,16 @@ int Sampler::draw_from_nucleus(float peak, double total) {
 int Sampler::choose(std::span<const float> logits, std::span<const int> history) {
   logits_.assign(logits.begin(), logits.end());
   adjust(history);
-  const std::optional<int> token = draw();
-  if (!token && state_) fail<OptionError>("the model has no token with which to go on within the schema");
+  // The model draws as if there were no grammar, so that a reply which fits is the very one that it would have written.
+  std::optional<int> token = draw();
   if (!token) fail("the model's logits are not numbers");
-  if (state_ && !is_end(*token)) state_->advance(conventions_.tokenizer->bytes(*token));
+  deadline_ = std::chrono::steady_clock::now() + kLongestChoice;
+  while (state_ && !try_take(*token)) {
+    state_->be_strict();
+    logits_[*token] = -INFINITY;
+    token = draw_allowed();
+    if (!token) fail<OptionError>("the reply has come to where nothing fits the schema");
+  }
   ++counts_[*token];
   return *token;
 }

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <memory>
-
+#include "formats/language/checkpoint.h"
 #include "hearth/generate_options.h"
-#include "text/json_schema.h"
+#include "text/json.h"
 
 namespace hearth::text {
 
 /// How a model writes a call: `open`, {"name": ..., `arguments_key`: {...}}, `close`.
 struct ToolFormat {
-  static ToolFormat of_template(const std::string& chat_template);
+  static ToolFormat of(const formats::LanguageConventions& conventions);
 
   /// Without markers, a reply is either one call or text.
   std::string open = "<tool_call>";
@@ -17,17 +16,15 @@ struct ToolFormat {
   std::string arguments_key = "arguments";
   /// Whether the template describes tools in this form. If not, Hearth does.
   bool is_native = true;
+  /// A special token that may come before a call without markers, as Llama's <|python_tag|> does.
+  std::optional<int> call_token;
 };
 
+/// An OptionError if they are not a JSON object.
+Json parameters_of(const Tool& tool);
 /// As OpenAI lists it.
 Json describe_tool(const Tool& tool);
 /// An OptionError if they are not JSON.
 Json arguments_of(const ToolCall& call);
-
-/// For a model whose template has no tools: the same conversation, with the tools, calls and results as plain text.
-std::vector<Message> with_tools_in_text(const std::vector<Message>& messages, const std::vector<Tool>& tools);
-
-/// Null if the reply is free.
-std::shared_ptr<const Grammar> reply_grammar(const ChatOptions& options, const ToolFormat& format);
 
 }  // namespace hearth::text

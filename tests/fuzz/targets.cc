@@ -24,7 +24,7 @@
 #include "models/decoder.h"
 #include "serve/wyoming/events.h"
 #include "serve/wyoming/mdns_message.h"
-#include "text/json_schema.h"
+#include "text/grammar_state.h"
 
 namespace hearth::fuzz {
 namespace {
@@ -97,14 +97,18 @@ void chat_template(std::string_view bytes) {
 
 /// Then walks the grammar, as sampling would.
 void schema(std::string_view bytes) {
-  text::Grammar grammar;
-  grammar.set_root(text::JsonRules(grammar, text::JsonRules::Unenforced::refuse).add(text::parse_json(bytes, "input")));
-  text::GrammarState state(grammar);
+  if (bytes.empty()) return;
+  const auto grammar = text::reply_grammar({{.json_schema = std::string(bytes)}}, {});
+  text::GrammarState state(*grammar);
   for (std::size_t step = 0; step < 32; ++step) {
     for (std::size_t tried = 0; tried < 96; ++tried) {
-      if (state.advance(std::string(1, static_cast<char>(' ' + (tried + step * bytes.size()) % 96)))) break;
+      text::GrammarState next = state;
+      if (!next.advance(std::string(1, static_cast<char>(' ' + (tried + step * bytes.size()) % 96)))) continue;
+      state = next;
+      break;
     }
   }
+  state.is_dead_end();
 }
 
 /// Then matches and parses some text, as a search would.

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from safetensors.torch import load_file, save_file
 
 import served
 from support.seeded_language import VOCABULARY, save_folder, seeded_model, trained_tokenizer, write_gguf
@@ -19,6 +20,9 @@ LLAMA3_ROPE = {
     "low_freq_factor": 1.0,
     "high_freq_factor": 4.0,
 }
+YARN = {"rope_type": "yarn", "rope_theta": 1e4, "factor": 4.0, "original_max_position_embeddings": 128}
+GGML_TYPES = """F16 BF16 Q8_0 Q4_0 Q4_1 Q5_1 Q2_K Q3_K Q4_K Q5_K Q6_K IQ1_S IQ1_M IQ2_XXS IQ2_XS IQ2_S IQ3_XXS IQ3_S
+IQ4_NL IQ4_XS TQ1_0 TQ2_0 MXFP4 NVFP4"""
 GEMMA = {"num_hidden_layers": 6, "sliding_window": 40, "head_dim": 256, "num_key_value_heads": 1}
 GEMMA_ROPE = {
     "full_attention": {"rope_type": "linear", "factor": 8.0, "rope_theta": 1e6},
@@ -30,6 +34,7 @@ FAMILIES = {
     "qwen2": ("qwen2", {"hidden_size": 448, "num_attention_heads": 7, "num_key_value_heads": 1}),
     "qwen2 sliding": ("qwen2", {"use_sliding_window": True, "sliding_window": 70, "max_window_layers": 1}),
     "qwen3": ("qwen3", {"head_dim": 128, "tie_word_embeddings": True}),
+    "qwen3 yarn": ("qwen3", {"head_dim": 64, "rope_parameters": YARN | {"beta_fast": 8, "truncate": False}}),
     "gemma3": ("gemma3_text", GEMMA | {"rope_parameters": GEMMA_ROPE, "query_pre_attn_scalar": 168}),
     "gemma3 narrow": ("gemma3_text", GEMMA | {"head_dim": 16, "hidden_size": 32, "query_pre_attn_scalar": 16}),
 }
@@ -94,13 +99,42 @@ def test_gemmas_older_config_and_its_multimodal_layout(probe, tokenizer, tmp_pat
 
 @pytest.mark.parametrize(
     ("kind", "settings", "stored"),
-    [("llama", {}, stored) for stored in ("F16", "BF16", "Q8_0", "Q4_0", "Q4_K", "Q5_K", "Q6_K")]
+    [("llama", {}, stored) for stored in GGML_TYPES.split()]
+    + [("qwen3", {"head_dim": 64, "rope_parameters": YARN}, "F16")]
     + [("qwen2", {}, "Q5_0"), ("qwen3", {"head_dim": 128}, "Q8_0"), ("gemma3_text", GEMMA, "Q8_0")],
 )
 def test_gguf(probe, tokenizer, tmp_path, kind, settings, stored):
     model = seeded_model(kind, **settings)
     path = write_gguf(model, tokenizer, "llama-bpe", stored, tmp_path / "model.gguf")
     assert np.abs(probe.logits(path, IDS) - logits_of(model, IDS)).max() < 2e-3
+
+
+def test_a_split_gguf_opens_from_any_part_and_a_missing_one_is_named(probe, hearth, tokenizer, tmp_path):
+    model = seeded_model("llama")
+    write_gguf(model, tokenizer, "llama-bpe", "Q8_0", tmp_path / "model.gguf", split_max_tensors=8)
+    parts = sorted(tmp_path.glob("model-*.gguf"))
+    assert len(parts) == 3
+    for part in (parts[0], parts[2]):
+        assert np.abs(probe.logits(part, IDS) - logits_of(model, IDS)).max() < 2e-3
+    parts[1].unlink()
+    result = hearth("chat", "-m", parts[0], "Hi")
+    assert result.returncode == 1 and parts[1].name in result.stderr
+
+
+@pytest.mark.parametrize("is_same", [True, False])
+def test_a_stored_copy_of_tied_embeddings_is_kept_once(hearth, probe, tokenizer, tmp_path, monkeypatch, is_same):
+    def packed_bytes(folder):
+        monkeypatch.setenv("HEARTH_CACHE", str(cache := tmp_path / f"{folder.name}-cache"))
+        assert hearth("chat", "-n", "1", "-m", folder, "Hi").returncode == 0
+        return sum(file.stat().st_size for file in cache.rglob("*") if file.is_file())
+
+    model = seeded_model("qwen3", head_dim=64, tie_word_embeddings=True)
+    plain, copied = (save_folder(model, tokenizer, tmp_path / name) for name in ("plain1", "copied"))
+    tensors = load_file(copied / "model.safetensors")
+    tensors["lm_head.weight"] = tensors["model.embed_tokens.weight"] * (1 if is_same else 2)
+    save_file(tensors, copied / "model.safetensors")
+    assert (packed_bytes(copied) > packed_bytes(plain) + 10_000) != is_same
+    assert np.abs(probe.logits(copied, IDS) - logits_of(model, IDS) * (1 if is_same else 2)).max() < 4e-3
 
 
 def test_a_damaged_gguf_is_named_and_never_crashes(hearth, hearth_binary, tokenizer, tmp_path):
@@ -124,7 +158,7 @@ def test_a_damaged_gguf_is_named_and_never_crashes(hearth, hearth_binary, tokeni
     [
         ({"model_type": "mamba"}, "mamba"),
         ({"layer_types": ["full_attention", "linear_attention"]}, "linear_attention"),
-        ({"rope_parameters": {"rope_type": "yarn"}}, "yarn"),
+        ({"rope_parameters": {"rope_type": "longrope"}}, "longrope"),
         ({"hidden_size": 128}, "has shape"),
         ({"num_key_value_heads": 0}, "sizes"),
         ({"hidden_size": "wide"}, "wrong type"),

@@ -13,7 +13,8 @@ from PIL import Image
 
 import served
 from support.pictures import ASTRONAUT, CAT, COFFEE, ROCKET, image_part
-from support.seeded_vision import WINDOW, save_seeded_gemma
+from support.seeded_language import write_gguf
+from support.seeded_vision import TEMPLATE, WINDOW, save_seeded_gemma, write_mmproj
 
 LONG = "Licensed under the terms and conditions of this Work. " * 12
 PROMPTS = {
@@ -70,6 +71,27 @@ def test_gemmas_logits(probe, gemma, name):
     if name != "no image":
         assert logits_error(probe, gemma, PROMPTS[name], causal=True) > 0.05
     assert len(inputs_of(gemma, [LONG])["input_ids"][0]) > WINDOW
+
+
+def test_a_gguf_sees_through_the_mmproj_beside_it(probe, hearth, hearth_binary, tmp_path):
+    model, processor = save_seeded_gemma(tmp_path / "safetensors")
+    (folder := tmp_path / "models").mkdir()
+    text = model.model.language_model
+    path = write_gguf(text, processor.tokenizer.backend_tokenizer, None, "F16", folder / "gemma-F16.gguf", TEMPLATE)
+    projector = write_mmproj(model, folder / "mmproj-F32.gguf")
+    (folder / "mmproj-F16.gguf").write_bytes(b"GGUF of another model, and damaged")
+    ids, logits = probe.see(path, PROMPTS["two adjacent"])
+    inputs = inputs_of(SimpleNamespace(processor=processor), PROMPTS["two adjacent"])
+    # The seeded tokenizer's merges are not those that its scores in a GGUF file give, so the ids are Hearth's.
+    is_image = torch.tensor([ids]) == model.config.image_token_id
+    with torch.no_grad():
+        expected = model(torch.tensor([ids]), inputs["pixel_values"], token_type_ids=is_image.long()).logits[0].numpy()
+    assert is_image.sum() == 72 and np.abs(logits - expected).max() < 2e-3
+
+    assert "vision tower" in hearth("chat", "-m", projector, "Hi").stderr
+    with served.serve(hearth_binary, ["--model-dir", folder, "-m", path, "--no-wyoming"]) as server:
+        listed = {each["id"]: each["labels"] for each in server.get("/v1/models").json["data"]}
+    assert "vision" in listed[path.name] and not any("mmproj" in name for name in listed)
 
 
 def test_gemmas_pan_and_scan(probe, gemma):

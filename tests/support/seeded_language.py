@@ -103,21 +103,22 @@ def add_tokenizer(writer, tokenizer, splitting):
 
 
 def encoded(values, kind):
-    """The gguf package cannot quantise to the K types, so those get random blocks of a sensible size."""
-    if not kind.name.endswith("_K"):
+    """The gguf package cannot quantise to most types, so those get random blocks whose values have a sensible size."""
+    if kind.name in ("F16", "BF16", "Q8_0", "Q4_0", "Q5_0"):
         return gguf.quants.quantize(values, kind)
-    blocks = np.random.default_rng(1).integers(0, 256, (values.size // 256, gguf.GGML_QUANT_SIZES[kind][1]), np.uint8)
-    factors = {"Q4_K": [2e-4, 15e-4], "Q5_K": [1e-4, 15e-4], "Q6_K": [4e-5]}[kind.name]
-    blocks[:, slice(-2, None) if kind.name == "Q6_K" else slice(4)] = np.array(factors, "<f2").view(np.uint8)
-    return blocks.reshape(len(values), -1)
+    chance, (block_values, block_bytes) = np.random.default_rng(1), gguf.GGML_QUANT_SIZES[kind]
+    blocks = chance.integers(0, 256, (4000, block_bytes), np.uint8)
+    with np.errstate(all="ignore"):
+        sizes = np.abs(gguf.quants.dequantize(blocks, kind)).max(axis=1)
+    return chance.choice(blocks[(sizes > 0.03) & (sizes < 0.2)], values.size // block_values).reshape(len(values), -1)
 
 
-def write_gguf(model, tokenizer, splitting, kind, path):
+def write_gguf(model, tokenizer, splitting, kind, path, template=TEMPLATE, **writer_options):
     """Also rounds the model's weights to what the file holds."""
     config = model.config
     family = config.model_type.removesuffix("_text")
     head_size = getattr(config, "head_dim", config.hidden_size // config.num_attention_heads)
-    writer = gguf.GGUFWriter(path, family)
+    writer = gguf.GGUFWriter(path, family, **writer_options)
     writer.add_block_count(config.num_hidden_layers)
     writer.add_context_length(config.max_position_embeddings)
     writer.add_embedding_length(config.hidden_size)
@@ -128,10 +129,14 @@ def write_gguf(model, tokenizer, splitting, kind, path):
     writer.add_value_length(head_size)
     writer.add_layer_norm_rms_eps(config.rms_norm_eps)
     writer.add_rope_freq_base(config.rope_parameters.get("full_attention", config.rope_parameters)["rope_theta"])
+    if (rope := config.rope_parameters).get("rope_type") == "yarn":
+        writer.add_rope_scaling_type(gguf.RopeScalingType.YARN)
+        writer.add_rope_scaling_factor(rope["factor"])
+        writer.add_rope_scaling_orig_ctx_len(rope["original_max_position_embeddings"])
     if family == "gemma3":
         writer.add_sliding_window(config.sliding_window)
     add_tokenizer(writer, tokenizer, splitting)
-    writer.add_chat_template(TEMPLATE)
+    writer.add_chat_template(template)
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH[family.upper()], config.num_hidden_layers)
     for name, parameter in model.named_parameters():

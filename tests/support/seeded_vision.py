@@ -1,5 +1,7 @@
 """A small Gemma 3 with vision and seeded random weights. Its tower's heads are 72 wide, as the real one's are."""
 
+import gguf
+import numpy as np
 import transformers
 
 from support.seeded_language import VOCABULARY, trained_tokenizer, with_seeded_weights
@@ -33,3 +35,29 @@ def save_seeded_gemma(folder):
     model.save_pretrained(folder)
     processor.save_pretrained(folder)
     return model, processor
+
+
+def write_mmproj(model, path):
+    """Gemma's tower and projector, in F32."""
+    tower = model.config.vision_config
+    writer = gguf.GGUFWriter(path, "clip")
+    writer.add_clip_projector_type("gemma3")
+    writer.add_vision_image_size(tower.image_size)
+    writer.add_vision_patch_size(tower.patch_size)
+    writer.add_vision_embedding_length(tower.hidden_size)
+    writer.add_vision_feed_forward_length(tower.intermediate_size)
+    writer.add_vision_block_count(tower.num_hidden_layers)
+    writer.add_vision_head_count(tower.num_attention_heads)
+    writer.add_vision_projector_scale_factor(model.model.multi_modal_projector.kernel_size)
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.MMPROJ, tower.num_hidden_layers)
+    for name, parameter in model.model.vision_tower.named_parameters():
+        whole_name = "vision_tower.vision_model." + name.removeprefix("vision_model.")
+        writer.add_tensor(names.get_name(whole_name, (".weight", ".bias")), parameter.detach().numpy())
+    projector = model.model.multi_modal_projector
+    writer.add_tensor("mm.input_projection.weight", projector.mm_input_projection_weight.detach().numpy())
+    writer.add_tensor("mm.soft_emb_norm.weight", projector.mm_soft_emb_norm.weight.detach().numpy() + np.float32(1))
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    return path

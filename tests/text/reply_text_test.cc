@@ -23,16 +23,16 @@ TEST(TextStreamTest, BrokenCharactersAreReplaced) {
 }
 
 /// Fed a byte at a time, which must give what the whole at once gives.
-Message parse(std::string_view text, const ToolFormat& format = {}) {
+Message parse(std::string_view text, const ToolFormat& format = {}, bool was_cut = false) {
   std::string told;
   ChatOptions options{{.on_text = [&](const std::string& piece) { told += piece; }}, {{"on"}}};
   ReplyParser by_bytes(options, format, false);
   for (const char& byte : text) by_bytes.push({&byte, 1});
-  Message message = std::move(by_bytes).finish();
+  Message message = by_bytes.finish(was_cut);
   EXPECT_EQ(told, message.content);
   ReplyParser at_once(options, format, false);
   at_once.push(text);
-  EXPECT_EQ(std::move(at_once).finish().content, message.content);
+  EXPECT_EQ(at_once.finish(was_cut).content, message.content);
   return message;
 }
 
@@ -47,8 +47,10 @@ TEST(ReplyParserTest, SortsReasoningContentAndCalls) {
   EXPECT_EQ(message.tool_calls[0].arguments, R"({"s":"</tool_call>"})");
 }
 
-TEST(ReplyParserTest, ACallThatWasCutShortIsNotLost) {
-  EXPECT_EQ(parse("<tool_call>{\"na").content, "<tool_call>{\"na");
+TEST(ReplyParserTest, ACallThatWasCutShortLeavesNoMarkup) {
+  for (const char* text : {"Yes. <tool_ca", "Yes. <tool_call>{\"na"}) EXPECT_EQ(parse(text, {}, true).content, "Yes.");
+  EXPECT_EQ(parse(R"({"name": "on", "para)", {"", "", "parameters"}, true).content, "");
+  EXPECT_EQ(parse(R"(<tool_call>{"name": "on", "arguments": {}}</tool)", {}, true).tool_calls.size(), 1);
 }
 
 TEST(ReplyParserTest, LlamasCallIsBareJson) {

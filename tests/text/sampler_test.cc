@@ -16,15 +16,20 @@ std::vector<float> four_letters() {
   return logits;
 }
 
+std::vector<float> favouring(int token, float logit) {
+  std::vector<float> logits(258, 0);
+  logits[token] = logit;
+  return logits;
+}
+
 void expect_shares(GenerateOptions options, std::array<double, 4> expected, const char* allowed = nullptr) {
   constexpr int kDraws = 4000;
-  std::shared_ptr<Grammar> grammar;
-  if (allowed != nullptr) {
-    grammar = std::make_shared<Grammar>();
-    grammar->set_root(grammar->repeat(grammar->one_of(allowed), 0, -1));
-  }
+  std::shared_ptr<const ReplyGrammar> grammar;
+  if (allowed != nullptr)
+    grammar = reply_grammar({{.json_schema = Json{{"pattern", std::format("^[{}]*$", allowed)}}.dump()}}, {});
   options.seed = 1;
   Sampler sampler(options, kConventions, grammar);
+  if (grammar) sampler.choose(favouring('"', 50), {});
   std::array<double, 4> shares{};
   for (int draw = 0; draw < kDraws; ++draw) shares.at(sampler.choose(four_letters(), {}) - 'a') += 1.0 / kDraws;
   for (int at = 0; at < 4; ++at) EXPECT_NEAR(shares[at], expected[at], expected[at] == 0 ? 0 : 0.025) << at;
@@ -44,6 +49,44 @@ TEST(SamplerTest, AGrammarKeepsTheOddsAmongWhatItAllows) {
   expect_shares({.temperature = 1, .top_p = 1}, {0, 0.75, 0, 0.25}, "bd");
   expect_shares({.temperature = 1, .top_p = 0.99F}, {0, 0.75, 0, 0.25}, "bd");
   expect_shares({.temperature = 0}, {0, 0, 1, 0}, "cd");
+}
+
+/// What a model writes that has `script` in mind and now and then slips.
+std::string written(std::string_view script, const GenerateOptions& options,
+                    const std::shared_ptr<const ReplyGrammar>& grammar) {
+  Sampler sampler(options, kConventions, grammar);
+  std::string reply;
+  for (const unsigned char byte : script)
+    reply += kConventions.tokenizer->bytes(sampler.choose(favouring(byte, 10), {}));
+  return reply;
+}
+
+TEST(SamplerTest, AGrammarNeverChangesAReplyThatFitsIt) {
+  constexpr std::string_view kScript =
+      R"(<think>Use <tool_call>?</think> Fine. <tool_call>{"arguments": {"b":  [1.0], "a": "K\u00fcche"}, "name": "on"})";
+  const auto grammar = reply_grammar({{}, {{"on", "", R"({"properties": {"a": {}, "b": {}}})"}}}, {});
+  int fitting = 0;
+  int slipped = 0;
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    const GenerateOptions options{.temperature = 1, .top_p = seed % 2 == 0 ? 1 : 0.999F, .seed = seed};
+    const std::string free = written(kScript, options, nullptr);
+    if (GrammarState state(*grammar); !state.advance(free) || !state.is_complete()) continue;
+    ++fitting;
+    slipped += free == kScript ? 0 : 1;
+    ASSERT_EQ(written(kScript, options, grammar), free) << seed;
+  }
+  EXPECT_GT(slipped, 20);
+  EXPECT_LT(fitting, 180);
+}
+
+TEST(SamplerTest, TheModelsOwnRepeatPenaltyIsTheDefault) {
+  formats::LanguageConventions advising = kConventions;
+  advising.sampling.repeat_penalty = 1.5F;
+  const std::array<int, 1> history = {'a'};
+  EXPECT_EQ(Sampler({.temperature = 0}, advising, nullptr).choose(four_letters(), history), 'b');
+  EXPECT_EQ(
+      Sampler({.temperature = 0, .advised_repeat_penalty = false}, advising, nullptr).choose(four_letters(), history),
+      'a');
 }
 
 TEST(SamplerTest, PenaltiesTurnAwayFromWhatWasSaid) {

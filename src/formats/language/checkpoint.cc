@@ -15,10 +15,10 @@ namespace {
 
 LanguageCheckpoint open_language_model(const std::filesystem::path& path) {
   if (is_folder(path)) return open_huggingface_model(path, path);
-  const auto file = std::make_shared<const Mapping>(Mapping::of_file(path));
-  if (starts_like_gguf(file->text())) return open_gguf_model(path, file);
-  reject_foreign_file(path, file->text());
-  if (starts_like_safetensors(file->text())) return open_huggingface_model(path.parent_path(), path);
+  const Mapping file = Mapping::of_file(path);
+  if (starts_like_gguf(file.text())) return open_gguf_model(path);
+  reject_foreign_file(path, file.text());
+  if (starts_like_safetensors(file.text())) return open_huggingface_model(path.parent_path(), path);
   fail("{}: not a language model: expected a Hugging Face folder or a GGUF file", path.string());
 }
 
@@ -37,7 +37,8 @@ void check_config(const LanguageConfig& config, const std::string& file) {
   }
   for (const auto* rope : {&config.rope, &config.local_rope}) {
     const bool fits = rope->divisors.size() == 1 || std::ssize(rope->divisors) == config.head_size / 2;
-    if (!fits || !(rope->base > 0) || !std::ranges::all_of(rope->divisors, [](float each) { return each > 0; })) {
+    if (!fits || !(rope->base > 0) || !std::isnormal(rope->magnitude) ||
+        !std::ranges::all_of(rope->divisors, [](float each) { return each > 0; })) {
       fail("{}: damaged: its RoPE settings do not fit its heads", file);
     }
   }

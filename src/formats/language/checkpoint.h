@@ -18,6 +18,8 @@ struct LanguageConfig {
     float base = 10000;
     /// RoPE scaling: what each frequency is divided by. A single value applies to all of them.
     std::vector<float> divisors = {1};
+    /// YaRN multiplies queries and keys by this.
+    float magnitude = 1;
   };
 
   std::string family;
@@ -54,6 +56,7 @@ struct SamplingAdvice {
   std::optional<float> temperature;
   std::optional<float> top_p;
   std::optional<int> top_k;
+  std::optional<float> repeat_penalty;
 };
 
 /// What it takes to talk to a model, apart from its weights.

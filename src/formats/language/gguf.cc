@@ -5,7 +5,9 @@
 
 #include "base/arithmetic.h"
 #include "base/fail.h"
+#include "formats/file_kind.h"
 #include "formats/json_file.h"
+#include "formats/language/gguf_names.h"
 #include "formats/tensor_size.h"
 
 namespace hearth::formats {
@@ -38,6 +40,15 @@ class Header {
     return count;
   }
 
+  /// Passes over a value. The tokenizer's lists are nearly all of a header.
+  void skip(std::uint32_t type) {
+    if (type != kList) return void(value(type));
+    const auto item_type = number<std::uint32_t>();
+    for (std::uint64_t left = count(); left > 0; --left) {
+      item_type == kText ? void(take(number<std::uint64_t>())) : void(value(item_type, true));
+    }
+  }
+
   json value(std::uint32_t type, bool in_list = false) {
     switch (type) {
       case 0:
@@ -56,7 +67,7 @@ class Header {
         return number<float>();
       case 7:
         return number<std::uint8_t>() != 0;
-      case 8:
+      case kText:
         return text();
       case 10:
         return number<std::uint64_t>();
@@ -67,7 +78,7 @@ class Header {
       default:
         break;
     }
-    if (type != 9 || in_list) fail("{}: damaged: its header has a value of type {}", path_, type);
+    if (type != kList || in_list) fail("{}: damaged: its header has a value of type {}", path_, type);
     const auto item_type = number<std::uint32_t>();
     json list = json::array();
     for (std::uint64_t left = count(); left > 0; --left) list.push_back(value(item_type, true));
@@ -75,6 +86,9 @@ class Header {
   }
 
  private:
+  static constexpr std::uint32_t kText = 8;
+  static constexpr std::uint32_t kList = 9;
+
   std::string_view take(std::uint64_t size) {
     if (size > bytes_.size() - offset_) fail("{}: truncated: the file ends within its header", path_);
     return bytes_.substr(std::exchange(offset_, offset_ + size), size);
@@ -86,23 +100,25 @@ class Header {
   std::uint64_t counted_ = 0;
 };
 
-Tensor read_tensor_entry(Header& header, const std::string& file, const std::string& name) {
+const std::map<std::uint32_t, ElementType>& types_by_number() {
   using enum ElementType;
-  static const std::map<std::uint32_t, ElementType> kTypes = {{0, f32},   {1, f16},   {2, q4_0}, {3, q4_1},
-                                                              {6, q5_0},  {7, q5_1},  {8, q8_0}, {12, q4_k},
-                                                              {13, q5_k}, {14, q6_k}, {30, bf16}};
+  static const std::map<std::uint32_t, ElementType> kTypes = {
+      {0, f32},      {1, f16},    {2, q4_0},    {3, q4_1},   {6, q5_0},   {7, q5_1},     {8, q8_0},
+      {10, q2_k},    {11, q3_k},  {12, q4_k},   {13, q5_k},  {14, q6_k},  {16, iq2_xxs}, {17, iq2_xs},
+      {18, iq3_xxs}, {19, iq1_s}, {20, iq4_nl}, {21, iq3_s}, {22, iq2_s}, {23, iq4_xs},  {29, iq1_m},
+      {30, bf16},    {34, tq1_0}, {35, tq2_0},  {39, mxfp4}, {40, nvfp4}, {41, q1_0}};
+  return kTypes;
+}
+
+Tensor read_tensor_entry(Header& header, const std::string& file, const std::string& name) {
   const auto rank = header.number<std::uint32_t>();
   if (rank < 1 || rank > 4) fail("{}: damaged: tensor {} has {} dimensions", file, name, rank);
   Tensor tensor{.shape = std::vector<std::int64_t>(rank)};
   for (auto size = tensor.shape.rbegin(); size != tensor.shape.rend(); ++size) *size = header.number<std::int64_t>();
   const auto type = header.number<std::uint32_t>();
-  if (!kTypes.contains(type)) {
-    fail(
-        "{}: tensor {} has ggml type {}; Hearth reads F32, F16, BF16, Q8_0, Q4_0, Q4_1, Q5_0, Q5_1, Q4_K, Q5_K and "
-        "Q6_K",
-        file, name, type);
-  }
-  tensor.type = kTypes.at(type);
+  if (!types_by_number().contains(type))
+    fail("{}: tensor {} has ggml type {}, which is withdrawn, or newer than this Hearth", file, name, type);
+  tensor.type = types_by_number().at(type);
   if (!tensor_size(tensor.type, tensor.shape) || tensor.shape.back() % block_values(tensor.type) != 0) {
     fail("{}: damaged: the shape of tensor {} does not fit its type", file, name);
   }
@@ -111,7 +127,7 @@ Tensor read_tensor_entry(Header& header, const std::string& file, const std::str
 
 }  // namespace
 
-Gguf parse_gguf(const std::filesystem::path& path, const std::shared_ptr<const Mapping>& file) {
+Gguf parse_gguf(const std::filesystem::path& path, const std::shared_ptr<const Mapping>& file, GgufKeys keys) {
   Header header(path, file->text());
   header.number<std::uint32_t>();
   if (const auto version = header.number<std::uint32_t>(); version != 2 && version != 3) {
@@ -121,7 +137,12 @@ Gguf parse_gguf(const std::filesystem::path& path, const std::shared_ptr<const M
   Gguf gguf;
   for (std::uint64_t left = header.count(); left > 0; --left) {
     const std::string key = header.text();
-    gguf.metadata[key] = header.value(header.number<std::uint32_t>());
+    const auto type = header.number<std::uint32_t>();
+    if (keys == GgufKeys::without_tokenizer && key.starts_with("tokenizer.")) {
+      header.skip(type);
+    } else {
+      gguf.metadata[key] = header.value(type);
+    }
   }
   std::map<std::string, std::uint64_t> offsets;
   for (std::uint64_t left = tensors; left > 0; --left) {
@@ -142,7 +163,34 @@ Gguf parse_gguf(const std::filesystem::path& path, const std::shared_ptr<const M
     tensor.bytes = data.subspan(offsets[name], size);
     tensor.file = file;
   }
+  gguf.files = {path};
   return gguf;
+}
+
+Gguf open_gguf(const std::filesystem::path& path, GgufKeys keys) {
+  const auto open = [keys](const std::filesystem::path& part) {
+    const auto file = std::make_shared<const Mapping>(Mapping::of_file(part));
+    if (!starts_like_gguf(file->text())) fail("{}: is not a GGUF file", part.string());
+    return parse_gguf(part, file, keys);
+  };
+  Gguf whole = open(path);
+  const int count = value_or(whole.metadata, "split.count", 1);
+  if (count <= 1) return whole;
+  const std::vector<std::string> parts = gguf_parts(path);
+  if (std::ssize(parts) != count)
+    fail("{}: is one of {} parts, and its name must end as in -00001-of-{:05}.gguf", path.string(), count, count);
+  if (path != parts.front()) whole = open(parts.front());
+  for (int index = 1; index < count; ++index) {
+    Gguf part = open(parts[index]);
+    if (value_or(part.metadata, "split.no", -1) != index)
+      fail("{}: is not part {} of its model", parts[index], index + 1);
+    whole.tensors.merge(part.tensors);
+    whole.files.emplace_back(parts[index]);
+  }
+  const int expected = value_or(whole.metadata, "split.tensors.count", 0);
+  if (std::ssize(whole.tensors) != expected)
+    fail("{}: its parts hold {} tensors, and should hold {}", path.string(), whole.tensors.size(), expected);
+  return whole;
 }
 
 }  // namespace hearth::formats

@@ -13,8 +13,15 @@ struct Gguf {
   /// Its strings need not be UTF-8.
   nlohmann::json metadata = nlohmann::json::object();
   std::map<std::string, Tensor> tensors;
+  std::vector<std::filesystem::path> files;
 };
 
-Gguf parse_gguf(const std::filesystem::path& path, const std::shared_ptr<const Mapping>& file);
+enum class GgufKeys { all, without_tokenizer };
+
+Gguf parse_gguf(const std::filesystem::path& path, const std::shared_ptr<const Mapping>& file,
+                GgufKeys keys = GgufKeys::all);
+
+/// Given any part of a split file, joins all of them.
+Gguf open_gguf(const std::filesystem::path& path, GgufKeys keys = GgufKeys::all);
 
 }  // namespace hearth::formats

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "formats/json_file.h"
 #include "formats/language/gguf.h"
+#include "formats/language/gguf_projector.h"
+#include "formats/language/rope_scaling.h"
 
 namespace hearth::formats {
 namespace {
@@ -74,8 +76,28 @@ LanguageConventions read_conventions(const json& metadata, const std::string& fi
   return conventions;
 }
 
+LanguageConfig::Rope read_gguf_rope(const json& metadata, const LanguageConfig& config, const std::string& file) {
+  const auto setting = [&](const char* name, const auto& fallback) {
+    return value_or(metadata, config.family + ".rope." + name, fallback);
+  };
+  const float base = setting("freq_base", 1e4F);
+  const float factor = setting("scaling.factor", 1.F);
+  const std::string type = setting("scaling.type", std::string("none"));
+  if (type == "none") return {base};
+  if (type == "linear") return {base, {factor}};
+  if (type != "yarn" || setting("scaling.yarn_log_multiplier", 0.0) != 0)
+    fail("{}: its RoPE scaling is a form of '{}' that Hearth does not support", file, type);
+  YarnScaling yarn{factor, setting("scaling.original_context_length", static_cast<double>(config.context_length))};
+  yarn.beta_fast = setting("scaling.yarn_beta_fast", yarn.beta_fast);
+  yarn.beta_slow = setting("scaling.yarn_beta_slow", yarn.beta_slow);
+  yarn.attention_factor = yarn_magnitude(factor) * setting("scaling.attn_factor", 1.0);
+  return scaled_rope(base, config.head_size, yarn);
+}
+
 LanguageConfig read_config(const Gguf& gguf, const std::string& file) {
   LanguageConfig config{.family = gguf.metadata.at("general.architecture")};
+  if (config.family == "clip")
+    fail("{}: is a model's vision tower: name the model, and keep this file beside it", file);
   check_family(config.family, file);
   const auto setting = [&](const char* name, const auto& fallback) {
     return value_or(gguf.metadata, config.family + '.' + name, fallback);
@@ -97,12 +119,9 @@ LanguageConfig read_config(const Gguf& gguf, const std::string& file) {
   config.window = setting("attention.sliding_window", 0);
   config.pairs_neighbours = config.family == "llama";
 
-  const std::string scaling = setting("rope.scaling.type", std::string("none"));
-  if (scaling != "none" && scaling != "linear")
-    fail("{}: its RoPE scaling is '{}', which Hearth does not support", file, scaling);
   if (setting("rope.dimension_count", config.head_size) != config.head_size)
     fail("{}: its RoPE turns only part of a head", file);
-  config.rope = {setting("rope.freq_base", 1e4F), {scaling == "linear" ? setting("rope.scaling.factor", 1.F) : 1}};
+  config.rope = read_gguf_rope(gguf.metadata, config, file);
   config.local_rope = {setting("rope.freq_base_swa", 1e4F)};
   if (const auto divisors = gguf.tensors.find("rope_freqs.weight"); divisors != gguf.tensors.end()) {
     config.rope.divisors.resize(divisors->second.shape.back());
@@ -136,15 +155,16 @@ std::string transformers_name(std::string name, bool gemma) {
 
 }  // namespace
 
-LanguageCheckpoint open_gguf_model(const std::filesystem::path& path, const std::shared_ptr<const Mapping>& file) {
-  Gguf gguf = parse_gguf(path, file);
-  if (value_or(gguf.metadata, "split.count", 1) > 1)
-    fail("{}: is one of several parts: join them with llama-gguf-split --merge", path.string());
+LanguageCheckpoint open_gguf_model(const std::filesystem::path& path) {
+  Gguf gguf = open_gguf(path);
   LanguageCheckpoint checkpoint{
-      .config = read_config(gguf, path), .conventions = read_conventions(gguf.metadata, path), .sources = {path}};
+      .config = read_config(gguf, path), .conventions = read_conventions(gguf.metadata, path), .sources = gguf.files};
   for (auto& [name, tensor] : gguf.tensors) {
     checkpoint.tensors[transformers_name(name, checkpoint.config.is_gemma())] = std::move(tensor);
   }
+  checkpoint.conventions.template_needs_parts =
+      checkpoint.conventions.tokenizer->find_added(kIdefics3Border).has_value();
+  if (const auto projector = find_projector(path, gguf.metadata)) add_projector(*projector, checkpoint);
   return checkpoint;
 }
 

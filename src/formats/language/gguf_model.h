@@ -4,6 +4,6 @@
 
 namespace hearth::formats {
 
-LanguageCheckpoint open_gguf_model(const std::filesystem::path& path, const std::shared_ptr<const Mapping>& file);
+LanguageCheckpoint open_gguf_model(const std::filesystem::path& path);
 
 }  // namespace hearth::formats

@@ -1,11 +1,11 @@
 #include "formats/language/huggingface_model.h"
 
 #include <cmath>
-#include <numbers>
 
 #include "base/fail.h"
 #include "formats/file_kind.h"
 #include "formats/json_file.h"
+#include "formats/language/rope_scaling.h"
 #include "formats/language/tokenizer_json.h"
 #include "formats/model_types.h"
 #include "formats/safetensors.h"
@@ -16,28 +16,32 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-/// Llama 3 slows the low frequencies by the factor, keeps the high ones, and blends those between.
-std::vector<float> llama3_divisors(const json& settings, float base, int head_size) {
-  const double factor = settings.at("factor");
-  const double low = settings.at("low_freq_factor");
-  const double high = settings.at("high_freq_factor");
-  std::vector<float> divisors;
-  for (int channel = 0; channel < std::min(head_size, 1024); channel += 2) {
-    const double turns = settings.at("original_max_position_embeddings").get<double>() / (2 * std::numbers::pi) /
-                         std::pow(base, static_cast<double>(channel) / head_size);
-    const double kept = std::clamp((turns - low) / (high - low), 0.0, 1.0);
-    divisors.push_back(1 / ((1 - kept) / factor + kept));
-  }
-  return divisors;
+YarnScaling read_yarn(const json& settings, int context_length) {
+  YarnScaling yarn{.original_context = value_or<double>(settings, "original_max_position_embeddings", context_length)};
+  yarn.factor = value_or(settings, "factor", context_length / yarn.original_context);
+  yarn.beta_fast = value_or(settings, "beta_fast", yarn.beta_fast);
+  yarn.beta_slow = value_or(settings, "beta_slow", yarn.beta_slow);
+  yarn.truncates = value_or(settings, "truncate", true);
+  const double own = value_or(settings, "mscale", 0.0);
+  const double common = value_or(settings, "mscale_all_dim", 0.0);
+  if (own != 0 && common != 0)
+    yarn.attention_factor = yarn_magnitude(yarn.factor, own) / yarn_magnitude(yarn.factor, common);
+  if (member(settings, "attention_factor").is_number())
+    yarn.attention_factor = settings["attention_factor"].get<double>();
+  return yarn;
 }
 
-LanguageConfig::Rope read_rope(const json& settings, float default_base, int head_size, const std::string& file) {
+LanguageConfig::Rope read_rope(const json& settings, float default_base, const LanguageConfig& config,
+                               const std::string& file) {
   const float base = value_or(settings, "rope_theta", default_base);
   const auto type = value_or<std::string>(settings, "rope_type", value_or<std::string>(settings, "type", "default"));
   if (type == "default") return {base};
   if (type == "linear") return {base, {settings.at("factor").get<float>()}};
-  if (type == "llama3") return {base, llama3_divisors(settings, base, head_size)};
-  fail("{}: its RoPE scaling is '{}', and Hearth supports linear and llama3", file, type);
+  if (type == "yarn") return scaled_rope(base, config.head_size, read_yarn(settings, config.context_length));
+  if (type != "llama3") fail("{}: its RoPE scaling is '{}', and Hearth supports linear, llama3 and yarn", file, type);
+  return scaled_rope(base, config.head_size,
+                     Llama3Scaling{settings.at("factor"), settings.at("original_max_position_embeddings"),
+                                   settings.at("low_freq_factor"), settings.at("high_freq_factor")});
 }
 
 void read_positions(const json& settings, LanguageConfig& config, const std::string& file) {
@@ -45,10 +49,10 @@ void read_positions(const json& settings, LanguageConfig& config, const std::str
   const bool by_layer = newer.contains("full_attention");
   const json& global = by_layer ? newer["full_attention"] : newer.is_null() ? member(settings, "rope_scaling") : newer;
   const float base = value_or(settings, "rope_theta", config.is_gemma() ? 1e6F : 1e4F);
-  config.local_rope = config.rope = read_rope(global, base, config.head_size, file);
+  config.local_rope = config.rope = read_rope(global, base, config, file);
   if (config.is_gemma()) {
-    config.local_rope = read_rope(member(newer, "sliding_attention"), value_or(settings, "rope_local_base_freq", 1e4F),
-                                  config.head_size, file);
+    config.local_rope =
+        read_rope(member(newer, "sliding_attention"), value_or(settings, "rope_local_base_freq", 1e4F), config, file);
   }
 }
 
@@ -69,7 +73,9 @@ void read_masks(const json& settings, LanguageConfig& config) {
   if (value_or(settings, "use_bidirectional_attention", false)) config.masks.assign(layers, "bidirectional");
 }
 
-LanguageConfig read_config(const fs::path& path) {
+}  // namespace
+
+LanguageConfig read_huggingface_config(const fs::path& path) {
   const json whole = read_json_object(path);
   const auto type = value_or<std::string>(whole, "model_type", "");
   const json& settings = type == "gemma3" || type == "idefics3" ? whole.at("text_config") : whole;
@@ -109,6 +115,8 @@ LanguageConfig read_config(const fs::path& path) {
   return config;
 }
 
+namespace {
+
 std::string token_text(const json& value) {
   return value.is_string() ? value.get<std::string>() : value_or<std::string>(value, "content", "");
 }
@@ -138,6 +146,8 @@ LanguageConventions read_conventions(const fs::path& folder) {
     conventions.sampling.temperature = generation["temperature"].get<float>();
   if (member(generation, "top_p").is_number()) conventions.sampling.top_p = generation["top_p"].get<float>();
   if (member(generation, "top_k").is_number()) conventions.sampling.top_k = to_int(generation["top_k"]);
+  if (const json& penalty = member(generation, "repetition_penalty"); penalty.is_number() && penalty > 0)
+    conventions.sampling.repeat_penalty = penalty.get<float>();
   return conventions;
 }
 
@@ -149,12 +159,32 @@ std::string short_name(std::string name) {
   return name;
 }
 
+/// Some checkpoints store tied embeddings under both names. A config can be wrong about the tie, so they are compared
+/// too, in samples: reading all of both would slow every start.
+void drop_tied_head(const json& config, std::map<std::string, Tensor>& tensors) {
+  const auto head = tensors.find("lm_head.weight");
+  const auto table = tensors.find("embed_tokens.weight");
+  const bool is_tied =
+      value_or(config, "tie_word_embeddings", value_or(member(config, "text_config"), "tie_word_embeddings", false));
+  if (!is_tied || head == tensors.end() || table == tensors.end()) return;
+  if (head->second.type != table->second.type || head->second.shape != table->second.shape) return;
+  constexpr std::size_t kSamples = 64;
+  constexpr std::size_t kSampleBytes = 256;
+  const std::size_t size = head->second.bytes.size();
+  for (std::size_t at = 0; at < size; at += size / kSamples + 1) {
+    const std::size_t count = std::min(kSampleBytes, size - at);
+    if (!std::ranges::equal(head->second.bytes.subspan(at, count), table->second.bytes.subspan(at, count))) return;
+  }
+  tensors.erase(head);
+}
+
 }  // namespace
 
 LanguageCheckpoint open_huggingface_model(const fs::path& folder, const fs::path& weights) {
-  LanguageCheckpoint checkpoint{.config = read_config(folder / "config.json")};
+  LanguageCheckpoint checkpoint{.config = read_huggingface_config(folder / "config.json")};
   Safetensors opened = open_safetensors(weights);
   for (auto& [name, tensor] : opened.tensors) checkpoint.tensors[short_name(name)] = std::move(tensor);
+  drop_tied_head(read_json_object(folder / "config.json"), checkpoint.tensors);
   checkpoint.sources = std::move(opened.files);
   checkpoint.sources.push_back(folder / "config.json");
   checkpoint.conventions = read_conventions(folder);

@@ -32,15 +32,11 @@ VisionConfig read_tower(const json& model, const std::filesystem::path& folder) 
                       .view_size = value_or(tower, "image_size", 224),
                       .patch_size = value_or(tower, "patch_size", gemma ? 16 : 32)};
   const int tokens = value_or(model, "mm_tokens_per_image", 256);
-  require_vision(all_between({config.width, config.feed_forward_width, tokens}, 1, 1 << 16) &&
-                     all_between({config.layers, config.heads, config.view_size, config.patch_size}, 1, 2048) &&
-                     config.width % config.heads == 0 && config.width / config.heads <= 256 && config.epsilon > 0,
-                 folder, "sizes");
-  const int side = config.patches_per_side();
-  config.merged_side = gemma ? side / static_cast<int>(std::sqrt(tokens)) : value_or(model, "scale_factor", 2);
-  require_vision(all_between({config.merged_side, side}, 1, 128) && side % config.merged_side == 0 &&
-                     (!gemma || config.tokens_per_view() == tokens),
-                 folder, "pooling");
+  require_vision(all_between({config.patch_size, tokens}, 1, 1 << 16), folder, "sizes");
+  config.merged_side =
+      gemma ? config.patches_per_side() / static_cast<int>(std::sqrt(tokens)) : value_or(model, "scale_factor", 2);
+  check_tower(config, folder);
+  require_vision(!gemma || config.tokens_per_view() == tokens, folder, "pooling");
   require_vision(value_or<std::string>(tower, "hidden_act", "gelu_pytorch_tanh") == "gelu_pytorch_tanh", folder,
                  "activation");
   return config;
@@ -55,18 +51,31 @@ void read_preprocessing(const std::filesystem::path& folder, VisionConfig& confi
   config.crops_by_default =
       config.is_gemma ? value_or(given, "do_pan_and_scan", false) : value_or(given, "do_image_splitting", true);
   config.longest_edge = value_or(member(given, "size"), "longest_edge", 4 * config.view_size);
-  config.min_crop_size = value_or(given, "pan_and_scan_min_crop_size", 256);
-  config.max_crops = value_or(given, "pan_and_scan_max_num_crops", 4);
-  config.min_crop_ratio = value_or(given, "pan_and_scan_min_ratio_to_activate", 1.2);
-  const bool crops_fit = config.is_gemma
-                             ? all_between({config.max_crops}, 1, 16) && config.min_crop_size >= config.max_crops
-                             : all_between({config.longest_edge}, 1, std::min(4096, 16 * config.view_size));
-  require_vision(crops_fit && all_between({config.filter}, 1, 3) && std::ranges::min(config.deviation) > 0 &&
-                     value_or(given, "do_rescale", true) && value_or(given, "do_normalize", true),
-                 folder, "preprocessing");
+  config.min_crop_size = value_or(given, "pan_and_scan_min_crop_size", config.min_crop_size);
+  config.max_crops = value_or(given, "pan_and_scan_max_num_crops", config.max_crops);
+  config.min_crop_ratio = value_or(given, "pan_and_scan_min_ratio_to_activate", config.min_crop_ratio);
+  require_vision(value_or(given, "do_rescale", true) && value_or(given, "do_normalize", true), folder, "preprocessing");
+  check_preprocessing(config, folder);
 }
 
 }  // namespace
+
+void check_tower(const VisionConfig& config, const std::filesystem::path& source) {
+  require_vision(all_between({config.width, config.feed_forward_width}, 1, 1 << 16) &&
+                     all_between({config.layers, config.heads, config.view_size, config.patch_size}, 1, 2048) &&
+                     config.width % config.heads == 0 && config.width / config.heads <= 256 && config.epsilon > 0,
+                 source, "sizes");
+  const int side = config.patches_per_side();
+  require_vision(all_between({config.merged_side, side}, 1, 128) && side % config.merged_side == 0, source, "pooling");
+}
+
+void check_preprocessing(const VisionConfig& config, const std::filesystem::path& source) {
+  const bool crops_fit = config.is_gemma
+                             ? all_between({config.max_crops}, 1, 16) && config.min_crop_size >= config.max_crops
+                             : all_between({config.longest_edge}, 1, std::min(4096, 16 * config.view_size));
+  require_vision(crops_fit && all_between({config.filter}, 1, 3) && std::ranges::min(config.deviation) > 0, source,
+                 "preprocessing");
+}
 
 std::optional<VisionConfig> read_vision_config(const std::filesystem::path& folder, const TextTokenizer& tokenizer) {
   const json model = read_json_object(folder / "config.json");

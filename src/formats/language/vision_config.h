@@ -9,6 +9,9 @@
 
 namespace hearth::formats {
 
+/// The token around each of an image's views, which only Idefics3's tokenizers have.
+constexpr const char* kIdefics3Border = "<fake_token_around_image>";
+
 /// A SigLIP tower, and how images are made ready for it. It takes square views: the whole image, and perhaps crops.
 struct VisionConfig {
   int patches_per_side() const { return view_size / patch_size; }
@@ -35,9 +38,11 @@ struct VisionConfig {
   /// Idefics3 first scales every image to this.
   int longest_edge = 0;
   // Gemma's pan-and-scan.
-  int min_crop_size = 0;
-  int max_crops = 0;
-  double min_crop_ratio = 0;
+  int min_crop_size = 256;
+  int max_crops = 4;
+  double min_crop_ratio = 1.2;
+  /// Added to the gain of the norm in Gemma's projector.
+  float gain_offset = 1;
 
   /// What the chat template writes for an image.
   std::string marker;
@@ -47,6 +52,10 @@ struct VisionConfig {
   /// Gemma's only.
   std::string end_text;
 };
+
+// Each fails, naming the source, for settings that Hearth cannot honour.
+void check_tower(const VisionConfig& config, const std::filesystem::path& source);
+void check_preprocessing(const VisionConfig& config, const std::filesystem::path& source);
 
 /// Nothing for a model that takes only text.
 std::optional<VisionConfig> read_vision_config(const std::filesystem::path& folder, const TextTokenizer& tokenizer);
