@@ -39,6 +39,8 @@ dependencies:
   # A Vulkan device in software, and a real whisper-server for Hearth to manage.
   - mesa-lavapipe >=26,<27
   - whisper.cpp >=1.8,<2
+  # Ollama's own program, as a client.
+  - ollama >=0.20,<1 cpu*
   - pip >=24,<27
   - pip:
       - openai>=3.3,<4

@@ -14,10 +14,6 @@ namespace {
 constexpr int kDefaultMaxContext = 32768;
 constexpr double kDefaultCacheBytes = 512e6;
 
-int context_length(const formats::LanguageConfig& config, const ModelOptions& options) {
-  return options.context_length > 0 ? options.context_length : std::min(config.context_length, kDefaultMaxContext);
-}
-
 /// The CPU pads a head to a multiple of 64 channels.
 int padded_head_size(int head_size) { return round_up(head_size, 64); }
 
@@ -47,6 +43,10 @@ KvCachePlan plan_kv_cache(const formats::LanguageCheckpoint& checkpoint, const M
 }
 
 }  // namespace
+
+int context_length(const formats::LanguageConfig& config, const ModelOptions& options) {
+  return options.context_length > 0 ? options.context_length : std::min(config.context_length, kDefaultMaxContext);
+}
 
 graph::Module language_module(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options) {
   const KvCachePlan cache = plan_kv_cache(checkpoint, options);

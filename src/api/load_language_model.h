@@ -11,6 +11,9 @@ graph::Module language_module(const formats::LanguageCheckpoint& checkpoint, con
 text::Model load_language_model(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options);
 text::Model load_language_model(const std::string& name, const ModelOptions& options);
 
+/// The context that the options give this model.
+int context_length(const formats::LanguageConfig& config, const ModelOptions& options);
+
 /// Bytes that an engine takes with its cache full.
 std::uint64_t expected_memory(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options);
 

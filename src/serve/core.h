@@ -16,6 +16,7 @@ struct Core {
   Catalog catalog{settings};
   ModelPool models{settings, catalog.startup_models()};
   Telemetry telemetry;
+  WarningLog warnings;
   home_assistant::CommandSource commands{settings.commands, settings.language,
                                          [](const std::string& line) { log("{}", line); }};
   /// Uploads and prompts that are being received or worked on.

@@ -59,6 +59,12 @@ Fields Fields::parse(std::string_view json, std::string_view what) {
   return fields;
 }
 
+Fields Fields::of(Json object) {
+  Fields fields;
+  fields.values_ = std::move(object);
+  return fields;
+}
+
 void Fields::add_form_field(std::string name, std::string_view value) {
   is_form_ = true;
   if (name.ends_with("[]")) name.resize(name.size() - 2);

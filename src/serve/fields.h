@@ -20,6 +20,7 @@ class Fields {
  public:
   /// `what` is the text's name in a message.
   static Fields parse(std::string_view json, std::string_view what);
+  static Fields of(Json object);
 
   /// "name[]" and a repeated name both make a list.
   void add_form_field(std::string name, std::string_view value);

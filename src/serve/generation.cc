@@ -4,12 +4,43 @@
 
 namespace hearth::serve {
 
-Generation::Generation(Core& core, HttpRequest& request, const std::string& model_name)
-    : core_(core), request_(request), place_(core) {
-  const Model model = core.catalog.find(model_name, hub::ModelKind::language);
-  request.record.model = model.name;
-  if (!model.may_be(hub::ModelKind::language)) refuse_kind(model, hub::ModelKind::language);
-  lease_ = core.models.acquire(model, request.has_left());
+namespace {
+
+/// llama.cpp and Ollama have samplers that Hearth lacks. A request may name them only to turn them off.
+void refuse_other_samplers(const Fields& fields) {
+  const Json when_off = {{"mirostat", 0},        {"typical_p", 1},      {"tfs_z", 1},          {"dry_multiplier", 0},
+                         {"xtc_probability", 0}, {"dynatemp_range", 0}, {"ignore_eos", false}, {"grammar", ""}};
+  for (const auto& [name, off] : when_off.items()) {
+    if (!fields.has(name) || fields.raw(name) == off) continue;
+    refuse({400, "invalid_value", name}, "'{}' is not supported{}", name,
+           name == "grammar" ? ": give a JSON schema" : "");
+  }
+  if (fields.has("repeat_last_n") && fields.raw("repeat_last_n") != 64 &&
+      fields.number("repeat_penalty", 0.1, 10).value_or(1) != 1)
+    refuse({400, "invalid_value", "repeat_last_n"}, "'repeat_last_n' can only be 64");
+}
+
+Json describe_logprob(const TokenLogprob& token) {
+  return {{"token", token.bytes},
+          {"logprob", token.logprob},
+          {"bytes", std::vector<unsigned char>(token.bytes.begin(), token.bytes.end())}};
+}
+
+}  // namespace
+
+Generation::Generation(Core& core, HttpRequest& request, const std::string& model_name, int wanted_context)
+    : core_(core), request_(request), place_(core), model_(core.catalog.find(model_name, hub::ModelKind::language)) {
+  request.record.model = model_.name;
+  if (!model_.may_be(hub::ModelKind::language)) refuse_kind(model_, hub::ModelKind::language);
+  lease_ = core.models.acquire(model_, request.has_left(), std::nullopt, wanted_context);
+  if (const int held = engine().model().context_length; wanted_context > held)
+    core.warnings.once(
+        std::format("a request asks for a context of {} tokens, and {} has {}", wanted_context, model_.name, held));
+}
+
+std::shared_ptr<text::Chat> Generation::chat(const std::vector<Message>& messages, ChatOptions options) const {
+  options.on_warning = [&warnings = core_.warnings](const std::string& warning) { warnings.once(warning); };
+  return std::make_shared<text::Chat>(engine(), messages, options);
 }
 
 Reply Generation::account(Reply reply) {
@@ -29,6 +60,7 @@ std::optional<std::uint64_t> read_seed(const Fields& fields) {
 }
 
 void read_sampling(const Fields& fields, GenerateOptions& options) {
+  refuse_other_samplers(fields);
   options.temperature = fields.number("temperature", 0, 100);
   options.top_p = fields.number("top_p", 0, 1);
   if (const auto top_k = fields.integer("top_k", -1, INT_MAX)) options.top_k = std::max(0, *top_k);
@@ -36,6 +68,7 @@ void read_sampling(const Fields& fields, GenerateOptions& options) {
   options.presence_penalty = fields.number("presence_penalty", -2, 2).value_or(0);
   options.frequency_penalty = fields.number("frequency_penalty", -2, 2).value_or(0);
   options.repeat_penalty = fields.number("repeat_penalty", 0.1, 10).value_or(1);
+  options.advised_repeat_penalty = !fields.has("repeat_penalty");
   options.seed = read_seed(fields);
   options.stop = fields.raw("stop").is_string() ? std::vector{*fields.text("stop")} : fields.list("stop");
   std::erase(options.stop, "");
@@ -62,6 +95,15 @@ std::vector<Tool> read_tools(const Fields& fields) {
                      function.has("parameters") ? function.raw("parameters").dump() : ""});
   }
   return tools;
+}
+
+Json describe_logprobs(const std::vector<TokenChoice>& choices) {
+  Json content = Json::array();
+  for (const TokenChoice& choice : choices) {
+    Json& likeliest = content.emplace_back(describe_logprob(choice))["top_logprobs"] = Json::array();
+    for (const TokenLogprob& other : choice.likeliest) likeliest.push_back(describe_logprob(other));
+  }
+  return content;
 }
 
 Json timings(const Reply& reply) {

@@ -103,6 +103,24 @@ ToolCall read_call(const Fields& function) {
   return {function.required_text("name"), text.empty() ? "{}" : text};
 }
 
+/// Chat templates pair results with calls by their order, and a client that runs calls at once sends results as they
+/// finish.
+std::vector<Fields> with_results_in_call_order(std::vector<Fields> messages) {
+  const auto is_result = [](const Fields& message) { return message.raw("role") == "tool"; };
+  for (auto caller = messages.begin(); caller != messages.end(); ++caller) {
+    const std::vector<Fields> calls = caller->objects("tool_calls");
+    if (calls.size() < 2) continue;
+    std::map<Json, std::size_t> places;
+    for (const Fields& call : calls) places.emplace(call.raw("id"), places.size());
+    std::ranges::stable_sort(caller + 1, std::find_if_not(caller + 1, messages.end(), is_result), {},
+                             [&](const Fields& result) {
+                               const auto place = places.find(result.raw("tool_call_id"));
+                               return place == places.end() ? places.size() : place->second;
+                             });
+  }
+  return messages;
+}
+
 }  // namespace
 
 Fields read_json_with_images(HttpRequest& request) {
@@ -122,7 +140,7 @@ std::vector<Image> read_images(const Fields& fields, const Settings& settings) {
 std::vector<Message> read_messages(const Fields& fields, const Settings& settings) {
   std::vector<Message> messages;
   ImageFetcher fetch(settings);
-  for (const Fields& given : fields.objects("messages")) {
+  for (const Fields& given : with_results_in_call_order(fields.objects("messages"))) {
     const std::string role = given.required_text("role");
     Message& message = messages.emplace_back(role == "developer" ? "system" : role);
     message.images = read_images(given, settings);

@@ -8,6 +8,7 @@ namespace hearth::serve {
 void add_openai_audio_routes(Router& router, Core& core);
 void add_openai_text_routes(Router& router, Core& core);
 void add_openai_chat_routes(Router& router, Core& core);
+void add_openai_response_routes(Router& router, Core& core);
 void add_ollama_reply_routes(Router& router, Core& core);
 void add_ollama_model_routes(Router& router, Core& core);
 void add_realtime_routes(Router& router, Core& core);

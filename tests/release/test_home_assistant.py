@@ -16,6 +16,7 @@ from websockets.sync.client import connect
 
 from recordings import SAMPLE_RATE, load_audio, pcm_bytes
 from served import serve, wait_for
+from support.scripted_model import TWO_CALLS, save_scripted_model
 from wyoming_client import speak
 
 HERE = Path(__file__).parent
@@ -41,7 +42,7 @@ def python():
     install = 'root=$0; source "$root/scripts/environment.sh"; ensure_environment home-assistant "$1"'
     subprocess.run(["bash", "-euo", "pipefail", "-c", install, ROOT, HERE / "home-assistant.yml"], check=True)
     program = ROOT / ".env/home-assistant/bin/python"
-    domains = ["demo", "wyoming", "assist_pipeline", "automation", "script", "config"]
+    domains = ["demo", "wyoming", "assist_pipeline", "automation", "script", "config", "ollama"]
     subprocess.run([program, HERE / "install_integrations.py", *domains], check=True)
     return program
 
@@ -91,6 +92,19 @@ class HomeAssistant:
         engines = {"stt_engine": "stt.hearth", "conversation_engine": "conversation.home_assistant"}
         languages = dict.fromkeys(["language", "stt_language", "conversation_language"], "en")
         return self.call("assist_pipeline/pipeline/create", name="Hearth", **unused, **engines, **languages)["id"]
+
+    def add_agent(self, url, model):
+        """Through the Ollama integration, with control of the home."""
+        flow = self.http("/api/config/config_entries/flow", {"handler": "ollama"})["flow_id"]
+        entry = self.http(f"/api/config/config_entries/flow/{flow}", {"url": url})["result"]["entry_id"]
+        flows = "/api/config/config_entries/subentries/flow"
+        flow = self.http(flows, {"handler": [entry, "conversation"]})["flow_id"]
+        done = self.http(
+            f"{flows}/{flow}", {"name": "Hearth", "model": model, "llm_hass_api": ["assist"], "think": True}
+        )
+        assert done["type"] == "create_entry", done
+        wait_for(lambda: any(state["entity_id"] == "conversation.hearth" for state in self.http("/api/states")))
+        return "conversation.hearth"
 
     def assist(self, pipeline, pcm):
         """The data of each event of the run, by its type."""
@@ -155,3 +169,22 @@ def test_a_spoken_command_turns_a_light_on(home_assistant, hearth_binary, kitche
         assert home_assistant.token not in server.log
     with serve(hearth_binary, flags, env) as restarted:
         assert speak(restarted.wyoming_port, pcm).text == "Turn on the Kit-Chen Lights"
+
+
+def test_a_call_through_the_ollama_integration_keeps_its_area(home_assistant, hearth_binary, tmp_path):
+    def lit():
+        states = home_assistant.http("/api/states")
+        return {
+            each["entity_id"] for each in states if each["entity_id"].startswith("light.") and each["state"] == "on"
+        }
+
+    model = save_scripted_model(TWO_CALLS[:5], tmp_path / "calls")
+    home_assistant.http("/api/services/light/turn_on", {"entity_id": "all"})
+    areas = {area["name"]: area["area_id"] for area in home_assistant.call("config/area_registry/list")}
+    home_assistant.call("config/entity_registry/update", entity_id="light.kitchen_lights", area_id=areas["Kitchen"])
+    before = lit()
+    with serve(hearth_binary, ["-m", model, "--no-wyoming", "--context-length", "32768"]) as server:
+        agent = home_assistant.add_agent(server.url, "calls")
+        home_assistant.call("conversation/process", text="Kitchen lights out", agent_id=agent)
+        assert "POST /api/chat 200" in server.log and "in the tool" not in server.log
+    assert len(before) > 2 and before - lit() == {"light.kitchen_lights"}

@@ -10,6 +10,7 @@ import served
 from recordings import SAMPLE_RATE, load_audio, write_wav
 from references import model_folder
 from support.mock_hub import mock_hub
+from support.scripted_model import TWO_CALLS, save_scripted_model
 
 
 @pytest.fixture(scope="session")
@@ -28,6 +29,14 @@ def server(hearth_binary, private_settings):
 @pytest.fixture(scope="session")
 def chat_server(hearth_binary, private_settings):
     with served.serve(hearth_binary, ["-m", "smollm2-135m", "-m", "tiny"], private_settings) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def calling_server(hearth_binary, private_settings, tmp_path_factory):
+    """Its model, "calls", reasons and then makes two calls, whatever it is asked."""
+    folder = save_scripted_model(TWO_CALLS, tmp_path_factory.mktemp("scripted") / "calls")
+    with served.serve(hearth_binary, ["-m", folder], private_settings) as running:
         yield running
 
 

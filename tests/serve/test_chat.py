@@ -173,7 +173,11 @@ def test_a_prompt_that_is_too_long(chat, stream):
         ({"tool_choice": "required"}, "there are none"),
         ({"sparse_attention": {"block_size": 100}}, "multiple of 64"),
         ({"sparse_attention": 0.5}, "sparse_attention"),
-        ({"response_format": {"type": "json_schema", "json_schema": {"schema": {"not": {}}}}}, "'not'"),
+        ({"response_format": {"type": "json_schema", "json_schema": {"schema": {"not": {}}}}}, "no value at all"),
+        ({"json_schema": {"$ref": "other.json"}}, "$ref"),
+        ({"grammar": 'root ::= "yes"'}, "'grammar' is not supported"),
+        ({"mirostat": 2}, "'mirostat' is not supported"),
+        ({"functions": [{"name": "a"}]}, "give 'tools'"),
         ({"model": "tiny"}, "not a language model"),
     ],
 )
@@ -197,6 +201,8 @@ def test_lemonade_loads_it_and_reports_on_it(start, smollm2):
     assert server.post("/api/v1/load", model_name=MODEL, llamacpp_backend="cpu").json["recipe"] == "llamacpp"
     assert server.post("/api/v1/load", model_name=MODEL, ctx_size=9000).status == 400
     assert server.get("/api/v1/health").json["all_models_loaded"][0]["type"] == "llm"
+    listed = server.get(f"/api/v1/models/{MODEL}").json
+    assert "chat" in listed["labels"] and listed["context_length"] == listed["max_context_window"] == 8192
     usage = server.post("/api/v1/chat/completions", model=MODEL, messages=QUESTION, max_tokens=4).json["usage"]
     stats = server.get("/api/v1/stats").json
     assert stats["input_tokens"] == usage["prompt_tokens"] and stats["tokens_per_second"] > 0

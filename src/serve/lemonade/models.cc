@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "base/derived_cache.h"
-#include "hub/inventory.h"
+#include "api/load_language_model.h"
 #include "serve/lemonade/backends.h"
+#include "serve/models/deletion.h"
 #include "serve/models/registered_models.h"
 #include "serve/net/request_body.h"
 #include "serve/routes.h"
@@ -27,7 +27,18 @@ std::string recipe_of(const Model& model) {
   return std::string(model.kind() == hub::ModelKind::speech ? kRecipe : kLanguageRecipe);
 }
 
-Json describe(const Model& model) {
+/// A model that is not loaded has the context that it would get, memory allowing.
+void add_context_lengths(const Core& core, const Model& model, Json& entry) {
+  const int trained = model.summary().context_length;
+  if (trained <= 0) return;
+  entry["max_context_window"] = trained;
+  entry["context_length"] = api::context_length({.context_length = trained}, core.settings.model_options);
+  for (const ModelPool::Status& status : core.models.loaded()) {
+    if (status.model.checkpoint() == model.checkpoint()) entry["context_length"] = status.traits.context_length;
+  }
+}
+
+Json describe(const Core& core, const Model& model) {
   const std::optional<std::uint64_t> size = model.size();
   Json entry = {
       {"id", model.name},
@@ -39,7 +50,8 @@ Json describe(const Model& model) {
       {"downloaded", size.has_value()},
       {"suggested", model.id && hub::display_name(*model.id) != model.id->text()},
       {"labels", model.kind() == hub::ModelKind::speech ? Json::array({"transcription", "realtime-transcription"})
-                                                        : Json::array({"tool-calling"})}};
+                                                        : Json::array({"chat", "tool-calling"})}};
+  if (model.kind() == hub::ModelKind::language) add_context_lengths(core, model, entry);
   if (model.sees_images()) entry["labels"].push_back("vision");
   if (size) entry["size"] = std::round(static_cast<double>(*size) / 1e6) / 1000;
   return entry;
@@ -48,12 +60,12 @@ Json describe(const Model& model) {
 HttpResponse list_models(Core& core, HttpRequest& request) {
   Json entries = Json::array();
   for (const Model& model : core.catalog.list(request.parameter("show_all") == "true"))
-    entries.push_back(describe(model));
+    entries.push_back(describe(core, model));
   return json_reply({{"object", "list"}, {"data", entries}});
 }
 
 HttpResponse show_model(Core& core, HttpRequest& request) {
-  Json entry = describe(core.catalog.find(request.tail));
+  Json entry = describe(core, core.catalog.find(request.tail));
   entry["id"] = request.tail;
   return json_reply(entry);
 }
@@ -72,11 +84,11 @@ HttpResponse load(Core& core, HttpRequest& request) {
           ? std::nullopt
           : std::optional(device_for_backend(core.models.backends(), backend, model.kind(), recipe + "_backend"));
   const std::optional<bool> pinned = fields.flag("pinned");
-  const ModelPool::Lease lease = core.models.acquire(model, request.has_left(), device);
-  const int held = lease->traits().context_length;
-  if (const auto wanted = fields.integer("ctx_size", -1, 1 << 30); held > 0 && wanted > held) {
-    refuse({400, "invalid_value", "ctx_size"}, "the context holds {} tokens, not {}: see the server's --context-length",
-           held, *wanted);
+  const int wanted = fields.integer("ctx_size", -1, 1 << 30).value_or(0);
+  const ModelPool::Lease lease = core.models.acquire(model, request.has_left(), device, wanted);
+  if (const int held = lease->traits().context_length; held > 0 && wanted > held) {
+    refuse({400, "invalid_value", "ctx_size"},
+           "the context holds {} tokens, not {}: see the server's --context-length and --memory-budget", held, wanted);
   }
   if (pinned) core.models.set_pinned(model, *pinned);
   return success(model, "Loaded", {{"checkpoint", model.checkpoint()}, {"recipe", recipe}});
@@ -155,23 +167,9 @@ HttpResponse pull(Core& core, HttpRequest& request) try {
 }
 
 HttpResponse delete_model(Core& core, HttpRequest& request) try {
-  const std::string name = name_in(read_json(request));
-  const Model model = core.catalog.find_to_pull(name);
+  const Model model = core.catalog.find_to_pull(name_in(read_json(request)));
   request.record.model = model.name;
-  if (!model.id)
-    refuse({422, "not_deletable"}, "the model '{}' was not downloaded by Hearth, so it is left alone", name);
-  const bool is_registered = model.name.starts_with(kRegisteredPrefix);
-  if (!model.size() && !is_registered) refuse({422, "model_not_found"}, "the model '{}' is not downloaded", name);
-  // Files that another name also stands for stay until that one is deleted too.
-  const auto registered = registered_models();
-  const auto names = std::ranges::count(registered, *model.id, [](const auto& entry) { return entry.second; });
-  const bool is_shared = is_registered && (names > 1 || hub::display_name(*model.id) != model.id->text());
-  if (!is_shared) {
-    core.models.unload(model);
-    if (model.size()) hub::remove_model(*model.id);
-    prune_derived_cache();
-  }
-  if (is_registered) register_model(model.name, std::nullopt);
+  delete_downloaded_model(core, model);
   return success(model, "Deleted");
 } catch (Refusal& refusal) {
   if (refusal.fault.status == 404) refusal.fault.status = 422;

@@ -16,8 +16,8 @@ struct ModelTraits {
 /// A speech or a language model that is ready for requests.
 class LoadedModel {
  public:
-  LoadedModel(Model model, const std::filesystem::path& path, const ModelOptions& options,
-              const api::ReserveMemory& reserve);
+  LoadedModel(Model model, text::Model language)
+      : model_(std::move(model)), language_(std::in_place, std::move(language)) {}
   LoadedModel(Model model, std::unique_ptr<speech::Recognizer> recognizer)
       : model_(std::move(model)), recognizer_(std::move(recognizer)) {}
 

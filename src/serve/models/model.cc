@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "base/text.h"
+#include "formats/language/gguf_names.h"
 #include "hub/cached_repository.h"
 #include "serve/telemetry.h"
 
@@ -39,10 +40,20 @@ std::optional<hub::ModelKind> Model::known_kind() const {
   if (const formats::ModelType* listed = id ? hub::listed_type(*id) : nullptr) return listed->kind;
   if (id && id->file.empty() && on_disk.empty()) return std::nullopt;
   // This is a single file that is not here yet, or a damaged model, whose loader will say what is wrong with it.
-  return lower_case(checkpoint()).ends_with(".gguf") ? hub::ModelKind::language : hub::ModelKind::speech;
+  return is_gguf() ? hub::ModelKind::language : hub::ModelKind::speech;
 }
 
 bool Model::sees_images() const { return name == hub::kDefaultVisionModel || hub::sees_images(path_on_disk(*this)); }
+
+bool Model::is_gguf() const { return id ? id->is_gguf() : lower_case(path.string()).ends_with(".gguf"); }
+
+formats::LanguageSummary Model::summary() const { return formats::summarize_language_model(path_on_disk(*this)); }
+
+std::chrono::system_clock::time_point Model::modified() const {
+  std::error_code absent;
+  const auto time = std::filesystem::last_write_time(path_on_disk(*this), absent);
+  return absent ? std::chrono::system_clock::time_point() : std::chrono::file_clock::to_sys(time);
+}
 
 std::optional<std::uint64_t> Model::size() const {
   std::vector<std::filesystem::path> files = {path};
@@ -52,6 +63,9 @@ std::optional<std::uint64_t> Model::size() const {
     files = cached->files;
   } else if (std::filesystem::is_directory(path)) {
     files = hub::files_below(path);
+  } else {
+    const std::vector<std::string> parts = formats::gguf_parts(path);
+    files.assign(parts.begin(), parts.end());
   }
   std::uint64_t total = 0;
   for (const auto& file : files) {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
 
+#include "formats/language/summary.h"
 #include "hub/model_files.h"
 #include "hub/model_name.h"
 #include "hub/pull.h"
@@ -27,6 +29,10 @@ struct Model {
   bool may_be(hub::ModelKind wanted) const { return known_kind().value_or(wanted) == wanted; }
   /// From its files. Until they have been downloaded, only the default vision model is known to see images.
   bool sees_images() const;
+  bool is_gguf() const;
+  /// Of a language model. Empty until it has been downloaded.
+  formats::LanguageSummary summary() const;
+  std::chrono::system_clock::time_point modified() const;
   /// Bytes on disk. Nothing if it has yet to be downloaded.
   std::optional<std::uint64_t> size() const;
   /// Its folder or file, downloaded first if need be. A failure is a Refusal.

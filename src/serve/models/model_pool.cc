@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/devices.h"
+#include "api/load_language_model.h"
 #include "base/machine.h"
 #include "serve/log.h"
 #include "serve/telemetry.h"
@@ -41,18 +42,18 @@ ModelPool::ModelPool(const Settings& settings, std::vector<Model> kept)
 }
 
 ModelPool::Lease ModelPool::acquire(const Model& model, const HasLeft& has_left,
-                                    const std::optional<std::string>& device) try {
-  if (Lease found = lease_loaded(model, device)) return found;
+                                    const std::optional<std::string>& device, int wanted_context) try {
+  if (Lease found = lease_loaded(model, device, wanted_context)) return found;
   // The choice of device depends on the kind of model, which may take its files to tell.
   if (!device && !model.known_kind() && !(relay::backend_in(options_.device) && backends_.has_model(*model.id)))
     download(model, has_left);
   Slot slot{{.model = model, .device = device ? *device : device_for(model)}};
-  const std::function<void(Slot&)> load = prepare(model, slot.device, has_left);
+  const std::function<void(Slot&)> load = prepare(model, slot.device, wanted_context, has_left);
   std::unique_lock turn(loading_, std::defer_lock);
   while (!turn.try_lock_for(20ms)) {
     if (has_left && has_left()) throw Cancelled();
   }
-  if (Lease found = lease_loaded(model, device)) return found;
+  if (Lease found = lease_loaded(model, device, wanted_context)) return found;
   const auto start = Clock::now();
   load(slot);
   log("loaded {} on {} in {:.2f}s", model.name, slot.device, seconds_since(start));
@@ -77,7 +78,7 @@ std::string ModelPool::device_for(const Model& model) const {
 }
 
 std::function<void(ModelPool::Slot&)> ModelPool::prepare(const Model& model, const std::string& device,
-                                                         const HasLeft& has_left) {
+                                                         int wanted_context, const HasLeft& has_left) {
   if (const auto backend = relay::backend_in(device)) {
     auto managed = std::make_shared<std::unique_ptr<relay::ManagedWhisper>>(
         backends_.prepare(*backend, model.id, model.path, options_.threads, stop_download_when(has_left)));
@@ -88,16 +89,57 @@ std::function<void(ModelPool::Slot&)> ModelPool::prepare(const Model& model, con
       slot.engine = std::make_unique<LoadedModel>(slot.model, std::move(*managed));
     };
   }
-  return [this, path = download(model, has_left)](Slot& slot) {
-    ModelOptions options = options_;
-    options.device = slot.device;
-    if (slot.model.kind() == hub::ModelKind::language) {
-      options.precision = chat_precision_.value_or(options.precision);
-      options.static_shapes = false;
-    }
-    slot.engine = std::make_unique<LoadedModel>(
-        slot.model, path, options, [&](std::uint64_t bytes) { make_room(slot.model, slot.bytes = bytes); });
+  return [this, wanted_context, path = download(model, has_left)](Slot& slot) {
+    slot.model.kind() == hub::ModelKind::speech ? load_speech(slot, path) : load_language(slot, path, wanted_context);
   };
+}
+
+void ModelPool::load_speech(Slot& slot, const std::filesystem::path& path) {
+  ModelOptions options = options_;
+  options.device = slot.device;
+  auto recognizer =
+      api::open_recognizer(path, options, [&](std::uint64_t bytes) { make_room(slot.model, slot.bytes = bytes); });
+  // Other devices compile on first use. The first command should neither wait for that nor find that it fails.
+  if (slot.device != "cpu") recognizer->warm_up();
+  slot.engine = std::make_unique<LoadedModel>(slot.model, std::move(recognizer));
+}
+
+void ModelPool::load_language(Slot& slot, const std::filesystem::path& path, int wanted_context) {
+  ModelOptions asked = options_;
+  asked.device = slot.device;
+  asked.precision = chat_precision_.value_or(asked.precision);
+  asked.static_shapes = false;
+  const formats::LanguageCheckpoint checkpoint = formats::open_language_checkpoint(path);
+  take_place_of_copy(slot);
+  const ModelOptions options = with_fitting_context(checkpoint, asked, wanted_context, room());
+  make_room(slot.model, slot.bytes = api::expected_memory(checkpoint, options));
+  if (const int usual = api::context_length(checkpoint.config, asked); options.context_length < usual) {
+    log("warning: {} gets a context of {} tokens and not {}, to fit a --memory-budget of {} MB", slot.model.name,
+        options.context_length, usual, budget_ / kMegabyte);
+  }
+  if (asked.context_length == 0 && options.context_length < checkpoint.config.context_length)
+    slot.settled_context = std::max(options.context_length, wanted_context);
+  slot.engine = std::make_unique<LoadedModel>(slot.model, api::load_language_model(checkpoint, options));
+}
+
+void ModelPool::take_place_of_copy(Slot& slot) {
+  Lock lock(mutex_);
+  for (Slot& other : slots_) {
+    if (other.retired || other.model.checkpoint() != slot.model.checkpoint()) continue;
+    slot.pinned = other.pinned;
+    retire(other, "a request asks for a longer context");
+  }
+  free_retired(std::move(lock));
+}
+
+MemoryRoom ModelPool::room() const {
+  const Lock lock(mutex_);
+  MemoryRoom left{budget_, budget_};
+  for (const Slot& slot : slots_) {
+    left.free -= std::min(left.free, slot.bytes);
+    if (slot.pinned) left.at_most -= std::min(left.at_most, slot.bytes);
+  }
+  return left;
 }
 
 bool ModelPool::is_exclusive(const std::string& device) const {
@@ -113,11 +155,12 @@ void ModelPool::refuse_if_pinned_on(const std::string& device, const Model& newc
   }
 }
 
-ModelPool::Lease ModelPool::lease_loaded(const Model& model, const std::optional<std::string>& device) {
+ModelPool::Lease ModelPool::lease_loaded(const Model& model, const std::optional<std::string>& device,
+                                         int wanted_context) {
   const Lock lock(mutex_);
   const auto found = std::ranges::find_if(slots_, [&](const Slot& slot) {
     return !slot.retired && slot.model.checkpoint() == model.checkpoint() &&
-           slot.device == device.value_or(slot.device);
+           slot.device == device.value_or(slot.device) && wanted_context <= slot.settled_context;
   });
   return found == slots_.end() ? nullptr : lease(*found);
 }
@@ -139,7 +182,8 @@ ModelPool::Lease ModelPool::lease(Slot& slot) {
 ModelPool::Lease ModelPool::admit(Slot slot) {
   const std::string checkpoint = slot.model.checkpoint();
   slot.traits = slot.engine->traits();
-  slot.pinned = std::ranges::count(kept_, checkpoint, &Model::checkpoint) > 0;
+  slot.pinned |= std::ranges::count(kept_, checkpoint, &Model::checkpoint) > 0;
+  slot.idle_limit = idle_unload_;
   Lock lock(mutex_);
   for (Slot& other : slots_) {
     if (other.retired) continue;
@@ -186,6 +230,14 @@ void ModelPool::set_pinned(const Model& model, bool pinned) {
   const Lock lock(mutex_);
   for (Slot& slot : slots_) {
     if (!slot.retired && slot.model.checkpoint() == model.checkpoint()) slot.pinned = pinned;
+  }
+}
+
+void ModelPool::keep_alive(const Model& model, std::chrono::seconds idle_limit) {
+  const Lock lock(mutex_);
+  for (Slot& slot : slots_) {
+    if (idle_unload_ > 0s && slot.model.checkpoint() == model.checkpoint())
+      slot.idle_limit = std::max(idle_unload_, idle_limit);
   }
 }
 
@@ -242,7 +294,8 @@ void ModelPool::unload_idle_models(const std::stop_token& stop) {
     sleeper.wait_for(lock, stop, std::min<Clock::duration>(Clock::duration(idle_unload_) / 4, 10s),
                      [] { return false; });
     for (Slot& slot : slots_) {
-      if (!slot.pinned && slot.users == 0 && Clock::now() - slot.last_use >= idle_unload_) retire(slot, "it is idle");
+      if (!slot.pinned && slot.users == 0 && Clock::now() - slot.last_use >= slot.idle_limit)
+        retire(slot, "it is idle");
     }
     free_retired(std::move(lock));
   }

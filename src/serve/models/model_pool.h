@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "serve/models/context_fit.h"
 #include "serve/models/loaded_model.h"
 #include "serve/settings.h"
 
@@ -29,6 +30,8 @@ class ModelPool {
     /// Of the process that it runs in.
     pid_t pid = 0;
     std::chrono::steady_clock::time_point last_use;
+    /// How long it may be idle before it is unloaded. 0 is for ever.
+    std::chrono::seconds idle_limit{0};
   };
 
   /// The `kept` models are pinned whenever they are loaded.
@@ -36,7 +39,11 @@ class ModelPool {
 
   /// Downloads and loads the model if need be. Without a `device`, any loaded copy will do, and a new one goes to the
   /// device that was last asked for. A copy on another device goes on serving until the new one has loaded.
-  Lease acquire(const Model& model, const HasLeft& has_left, const std::optional<std::string>& device = {});
+  /// A language model whose context is below `wanted_context` is loaded again, if that could give it more.
+  Lease acquire(const Model& model, const HasLeft& has_left, const std::optional<std::string>& device = {},
+                int wanted_context = 0);
+  /// Lets a loaded model be idle for this long, if that is longer than the server's own limit.
+  void keep_alive(const Model& model, std::chrono::seconds idle_limit);
   void set_pinned(const Model& model, bool pinned);
   /// False if it was not loaded. Requests that are using it finish first.
   bool unload(const Model& model);
@@ -53,14 +60,22 @@ class ModelPool {
     std::unique_ptr<LoadedModel> engine;
     /// A retired slot takes no new users, and is freed when the last one leaves.
     bool retired = false;
+    /// A request for a context up to this would get no more from another load.
+    int settled_context = std::numeric_limits<int>::max();
   };
   using Lock = std::unique_lock<std::mutex>;
 
-  Lease lease_loaded(const Model& model, const std::optional<std::string>& device);
+  Lease lease_loaded(const Model& model, const std::optional<std::string>& device, int wanted_context);
   Lease lease(Slot& slot);
   std::string device_for(const Model& model) const;
   /// Downloads what the model needs there. The result loads it into a slot.
-  std::function<void(Slot&)> prepare(const Model& model, const std::string& device, const HasLeft& has_left);
+  std::function<void(Slot&)> prepare(const Model& model, const std::string& device, int wanted_context,
+                                     const HasLeft& has_left);
+  void load_speech(Slot& slot, const std::filesystem::path& path);
+  void load_language(Slot& slot, const std::filesystem::path& path, int wanted_context);
+  /// Retires the model's loaded copy, whose pin the slot takes over.
+  void take_place_of_copy(Slot& slot);
+  MemoryRoom room() const;
   bool is_exclusive(const std::string& device) const;
   void refuse_if_pinned_on(const std::string& device, const Model& newcomer) const;
   Lease admit(Slot slot);

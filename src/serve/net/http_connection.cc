@@ -99,6 +99,8 @@ class Exchange final : httplib::Server {
     parsed_ = true;
     request_.connection.set_deadline(false);
     request_.method = parsed.method;
+    // Ollama's DELETE has a body, which is read as a POST's is.
+    if (parsed.method == "DELETE") parsed.method = "POST";
     // Routing is ours: to the library, every request is for "/".
     request_.path = std::exchange(parsed.path, "/");
     for (const auto& [name, value] : parsed.headers) request_.headers.emplace(lower_case(name), value);
@@ -111,7 +113,7 @@ class Exchange final : httplib::Server {
   }
 
   HandlerResponse answer_without_body(httplib::Response& reply) {
-    if (request_.method == "POST") return HandlerResponse::Unhandled;
+    if (request_.method == "POST" || request_.method == "DELETE") return HandlerResponse::Unhandled;
     send(respond_(request_), reply);
     return response_.websocket ? HandlerResponse::Unhandled : HandlerResponse::Handled;
   }

@@ -14,7 +14,7 @@ bool takes_method(const Route& route, const std::string& method) {
 
 HttpResponse preflight_reply(const HttpRequest& request) {
   return {.status = 204,
-          .headers = {{"Access-Control-Allow-Methods", "GET, POST"},
+          .headers = {{"Access-Control-Allow-Methods", "GET, POST, DELETE"},
                       {"Access-Control-Allow-Headers", request.header("access-control-request-headers")},
                       {"Access-Control-Max-Age", "600"}}};
 }

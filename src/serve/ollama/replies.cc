@@ -4,6 +4,8 @@
 
 #include "serve/generation.h"
 #include "serve/messages.h"
+#include "serve/ollama/keep_alive.h"
+#include "serve/openai/choices.h"
 #include "serve/routes.h"
 
 namespace hearth::serve {
@@ -20,6 +22,7 @@ ChatOptions read_ollama_options(const Fields& fields, const HttpRequest& request
     options.json_schema = R"({"type": "object"})";
   }
   options.think = fields.raw("think").is_string() ? true : fields.flag("think");
+  if (fields.flag("logprobs") == true) options.logprobs = fields.integer("top_logprobs", 0, 20).value_or(0);
   options.tools = read_tools(fields);
   options.sparse = read_sparse_attention(fields);
   options.should_cancel = request.has_left();
@@ -28,7 +31,8 @@ ChatOptions read_ollama_options(const Fields& fields, const HttpRequest& request
 
 /// One line of a reply, or the whole of it.
 struct LineMaker {
-  Json operator()(const Message& message) const {
+  /// `first_call` is the number of calls in earlier lines. Clients tell calls apart by their index.
+  Json operator()(const Message& message, const std::vector<TokenChoice>& logprobs = {}, int first_call = 0) const {
     Json line = {
         {"model", model},
         {"created_at",
@@ -37,16 +41,26 @@ struct LineMaker {
         is_chat ? Json{{"role", "assistant"}, {"content", message.content}} : Json{{"response", message.content}};
     if (!message.reasoning.empty()) said["thinking"] = message.reasoning;
     for (const auto& [name, arguments] : message.tool_calls) {
-      said["tool_calls"].push_back({{"function", {{"name", name}, {"arguments", Json::parse(arguments)}}}});
+      said["tool_calls"].push_back(
+          {{"id", random_id("call_")},
+           {"function", {{"index", first_call++}, {"name", name}, {"arguments", Json::parse(arguments)}}}});
     }
     line.update(is_chat ? Json{{"message", said}} : said);
     line["done"] = false;
+    if (!logprobs.empty()) line["logprobs"] = describe_logprobs(logprobs);
     return line;
   }
 
-  Json last(const Message& message, const Reply& reply) const {
+  /// For a request that only loads or unloads the model.
+  Json without_reply(std::string_view done_reason) const {
+    Json line = (*this)({});
+    line.update({{"done", true}, {"done_reason", done_reason}});
+    return line;
+  }
+
+  Json last(const Message& message, const std::vector<TokenChoice>& logprobs, const Reply& reply) const {
     const auto nanoseconds = [](double seconds) { return std::llround(seconds * 1e9); };
-    Json line = (*this)(message);
+    Json line = (*this)(message, logprobs);
     line.update({{"done", true},
                  {"done_reason", reply.finish_reason == FinishReason::length ? "length" : "stop"},
                  {"total_duration", nanoseconds(seconds_since(start))},
@@ -80,9 +94,10 @@ std::vector<Message> single_turn(const Fields& fields, const Settings& settings)
   return system.empty() ? std::vector{asked} : std::vector<Message>{{"system", system}, asked};
 }
 
-std::function<Reply(const ChatOptions&)> prepare(text::Engine& engine, const std::vector<Message>& messages,
+std::function<Reply(const ChatOptions&)> prepare(const Generation& generation, const std::vector<Message>& messages,
                                                  const ChatOptions& options, bool raw) {
-  if (!raw) return std::bind_front(&text::Chat::run, std::make_shared<text::Chat>(engine, messages, options));
+  if (!raw) return std::bind_front(&text::Chat::run, generation.chat(messages, options));
+  text::Engine& engine = generation.engine();
   text::Request request =
       text::completion_request(text::prompt_tokens(engine.model().conventions, messages.back().content), options);
   engine.check(request);
@@ -96,25 +111,40 @@ HttpResponse answer(Core& core, bool is_chat, HttpRequest& request) {
   const std::vector<Message> messages =
       is_chat ? read_messages(fields, core.settings) : single_turn(fields, core.settings);
   const ChatOptions options = read_ollama_options(fields, request);
-  const auto generation = std::make_shared<Generation>(core, request, fields.required_text("model"));
-  const LineMaker line{fields.required_text("model"), is_chat, request.record.start};
-  if (messages.empty()) {
-    Json loaded = line({});
-    loaded.update({{"done", true}, {"done_reason", "load"}});
-    return json_reply(loaded);
+  const std::string name = fields.required_text("model");
+  const std::optional<std::chrono::seconds> keep_alive = read_keep_alive(fields);
+  const bool unloads = keep_alive == std::chrono::seconds(0);
+  if (messages.empty() && unloads) {
+    core.models.unload(core.catalog.find(name, hub::ModelKind::language));
+    return json_reply(LineMaker{name, is_chat, request.record.start}.without_reply("unload"));
   }
+  const int wanted_context = fields.object("options").integer("num_ctx", -1, INT_MAX).value_or(0);
+  const auto generation = std::make_shared<Generation>(core, request, name, wanted_context);
+  if (keep_alive) core.models.keep_alive(generation->model(), *keep_alive);
+  // The lease keeps the model until this request is over.
+  if (unloads) core.models.unload(generation->model());
+  const LineMaker line{name, is_chat, request.record.start};
+  if (messages.empty()) return json_reply(line.without_reply("load"));
 
-  const auto run = prepare(generation->engine(), messages, options, !is_chat && fields.flag("raw") == true);
+  const auto run = prepare(*generation, messages, options, !is_chat && fields.flag("raw") == true);
   if (fields.flag("stream") == false) {
     const Reply reply = generation->account(run(options));
-    return json_reply(line.last(reply.message, reply));
+    return json_reply(line.last(reply.message, reply.logprobs, reply));
   }
   return json_lines_reply(request.record, [generation, run, options, line](const EventSender& send) {
+    std::vector<TokenChoice> unsent;
+    int calls = 0;
+    const auto send_part = [&](const Message& part) {
+      send("", line(part, std::exchange(unsent, {}), calls));
+      calls += static_cast<int>(part.tool_calls.size());
+    };
     ChatOptions told = options;
-    told.on_text = [&](const std::string& text) { send("", line({.content = text})); };
-    told.on_reasoning = [&](const std::string& text) { send("", line({.reasoning = text})); };
-    told.on_tool_call = [&](const ToolCall& call) { send("", line({.tool_calls = {call}})); };
-    send("", line.last({}, generation->account(run(told))));
+    told.on_token = [&](const TokenChoice& choice) { unsent.push_back(choice); };
+    told.on_text = [&](const std::string& text) { send_part({.content = text}); };
+    told.on_reasoning = [&](const std::string& text) { send_part({.reasoning = text}); };
+    told.on_tool_call = [&](const ToolCall& call) { send_part({.tool_calls = {call}}); };
+    const Reply reply = generation->account(run(told));
+    send("", line.last({}, unsent, reply));
   });
 }
 

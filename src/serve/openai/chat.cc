@@ -7,46 +7,8 @@
 namespace hearth::serve {
 namespace {
 
-void read_tool_choice(const Fields& fields, ChatOptions& options) {
-  options.tools = read_tools(fields);
-  options.parallel_tool_calls = fields.flag("parallel_tool_calls").value_or(true);
-  if (!fields.raw("tool_choice").is_object()) {
-    const std::string choice = fields.choice("tool_choice", {"auto", "none", "required"});
-    if (choice == "none") options.tools.clear();
-    options.must_call_tool = choice == "required";
-    return;
-  }
-  const std::string name = fields.object("tool_choice").object("function").required_text("name");
-  std::erase_if(options.tools, [&](const Tool& tool) { return tool.name != name; });
-  if (options.tools.empty()) refuse({400, "invalid_value", "tool_choice"}, "there is no tool '{}'", name);
-  options.must_call_tool = true;
-  options.parallel_tool_calls = false;
-}
-
-ChatOptions read_chat_options(const Fields& fields, const HttpRequest& request) {
-  ChatOptions options;
-  read_generate_options(fields, request, options);
-  read_tool_choice(fields, options);
-  if (fields.flag("logprobs") == true) options.logprobs = fields.integer("top_logprobs", 0, 20).value_or(0);
-  if (const auto effort = fields.text("reasoning_effort")) options.think = effort != "none";
-  if (const auto think = fields.object("chat_template_kwargs").flag("enable_thinking")) options.think = think;
-  return options;
-}
-
-Json describe(const TokenLogprob& token) {
-  return {{"token", token.bytes},
-          {"logprob", token.logprob},
-          {"bytes", std::vector<unsigned char>(token.bytes.begin(), token.bytes.end())}};
-}
-
 Json describe(const std::vector<TokenChoice>& choices) {
-  if (choices.empty()) return nullptr;
-  Json content = Json::array();
-  for (const TokenChoice& choice : choices) {
-    Json& likeliest = content.emplace_back(describe(choice))["top_logprobs"] = Json::array();
-    for (const TokenLogprob& other : choice.likeliest) likeliest.push_back(describe(other));
-  }
-  return {{"content", content}};
+  return choices.empty() ? Json() : Json{{"content", describe_logprobs(choices)}};
 }
 
 Json describe(const ToolCall& call) {
@@ -94,8 +56,8 @@ HttpResponse complete_chat(Core& core, HttpRequest& request) {
   const std::vector<Message> messages = read_messages(fields, core.settings);
   const ChatOptions options = read_chat_options(fields, request);
   const auto generation = std::make_shared<Generation>(core, request, fields.text("model").value_or(""));
-  const auto choose = [chat = std::make_shared<text::Chat>(generation->engine(), messages, options), options](
-                          int, auto seed, bool streamed, const ChoiceSender& send) {
+  const auto choose = [chat = generation->chat(messages, options), options](int, auto seed, bool streamed,
+                                                                            const ChoiceSender& send) {
     ChatOptions seeded = options;
     seeded.seed = seed;
     return streamed ? streamed_choice(*chat, seeded, send) : whole_choice(*chat, seeded, send);

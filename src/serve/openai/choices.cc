@@ -30,6 +30,22 @@ std::map<int, float> read_biases(const Fields& fields) {
   return biases;
 }
 
+void read_tool_choice(const Fields& fields, ChatOptions& options) {
+  options.tools = read_tools(fields);
+  options.parallel_tool_calls = fields.flag("parallel_tool_calls").value_or(true);
+  if (!fields.raw("tool_choice").is_object()) {
+    const std::string choice = fields.choice("tool_choice", {"auto", "none", "required"});
+    if (choice == "none") options.tools.clear();
+    options.must_call_tool = choice == "required";
+    return;
+  }
+  const std::string name = fields.object("tool_choice").object("function").required_text("name");
+  std::erase_if(options.tools, [&](const Tool& tool) { return tool.name != name; });
+  if (options.tools.empty()) refuse({400, "invalid_value", "tool_choice"}, "there is no tool '{}'", name);
+  options.must_call_tool = true;
+  options.parallel_tool_calls = false;
+}
+
 /// Makes all choices, and returns "usage" and "timings".
 Json make_choices(const Completion& completion, int count, std::optional<std::uint64_t> seed, bool streamed,
                   const ChoiceSender& send) {
@@ -70,12 +86,29 @@ const char* finish_name(FinishReason reason) {
 
 void read_generate_options(const Fields& fields, const HttpRequest& request, GenerateOptions& options) {
   read_sampling(fields, options);
-  const char* limit_field = fields.has("max_completion_tokens") ? "max_completion_tokens" : "max_tokens";
+  // llama.cpp's clients send "n_predict" and "json_schema".
+  const char* limit_field = fields.has("max_completion_tokens") ? "max_completion_tokens"
+                            : fields.has("max_tokens")          ? "max_tokens"
+                                                                : "n_predict";
   if (fields.raw(limit_field) != -1) options.max_tokens = fields.integer(limit_field, 1, INT_MAX).value_or(0);
   options.logit_bias = read_biases(fields);
   options.json_schema = read_schema(fields.object("response_format"));
+  if (options.json_schema.empty() && fields.has("json_schema"))
+    options.json_schema = fields.object("json_schema").all().dump();
   options.sparse = read_sparse_attention(fields);
   options.should_cancel = request.has_left();
+}
+
+ChatOptions read_chat_options(const Fields& fields, const HttpRequest& request) {
+  if (!fields.raw("functions").empty())
+    refuse({400, "invalid_value", "functions"}, "'functions' is not supported: give 'tools'");
+  ChatOptions options;
+  read_generate_options(fields, request, options);
+  read_tool_choice(fields, options);
+  if (fields.flag("logprobs") == true) options.logprobs = fields.integer("top_logprobs", 0, 20).value_or(0);
+  if (const auto effort = fields.text("reasoning_effort")) options.think = effort != "none";
+  if (const auto think = fields.object("chat_template_kwargs").flag("enable_thinking")) options.think = think;
+  return options;
 }
 
 HttpResponse completion_reply(HttpRequest& request, const Fields& fields, Completion completion) {

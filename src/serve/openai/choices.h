@@ -3,7 +3,7 @@
 #include "serve/generation.h"
 #include "serve/net/replies.h"
 
-// What OpenAI's chat and text completions share.
+// What OpenAI's responses, chat completions and text completions share.
 
 namespace hearth::serve {
 
@@ -12,6 +12,7 @@ const char* finish_name(FinishReason reason);
 
 /// All but the log-probabilities, which the two spell differently.
 void read_generate_options(const Fields& fields, const HttpRequest& request, GenerateOptions& options);
+ChatOptions read_chat_options(const Fields& fields, const HttpRequest& request);
 
 /// Sends a piece of a choice, or in a reply that is not streamed the whole of it.
 using ChoiceSender = std::function<void(Json choice)>;

@@ -79,7 +79,8 @@ HttpResponse complete_text(Core& core, HttpRequest& request) {
   fields.integer("best_of", 1, fields.integer("n", 1, 128).value_or(1));
   GenerateOptions options{.logprobs = fields.integer("logprobs", 0, 20)};
   read_generate_options(fields, request, options);
-  if (!fields.has("max_tokens") && !fields.has("max_completion_tokens")) options.max_tokens = kDefaultTokens;
+  if (!fields.has("max_tokens") && !fields.has("max_completion_tokens") && !fields.has("n_predict"))
+    options.max_tokens = kDefaultTokens;
   const bool echo = fields.flag("echo").value_or(false);
 
   const auto generation = std::make_shared<Generation>(core, request, fields.text("model").value_or(""));
