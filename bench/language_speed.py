@@ -23,6 +23,12 @@ from served import Server
 REPLY_TOKENS = 64
 STREAMS = 8
 PREFIX_TOKENS = 4000
+NO_DRAFTS = {"speculative.n_max": 0}
+DRAFTED_TASKS = {
+    "copies": "Copy this text exactly, and write nothing else:\n\n{}",
+    "summarises": "Summarise this text:\n\n{}",
+    "invents": "Tell me a long story about a lighthouse keeper and her cat.",
+}
 
 
 class Prompts:
@@ -44,7 +50,7 @@ def prompt_rate(server: Server, prompts: Prompts, length: int) -> float:
 
 def reply_rate(server: Server, prompts: Prompts, streams: int, end_token: int) -> float:
     def reply(prompt: list[int]) -> int:
-        answer = complete(server, prompt, max_tokens=REPLY_TOKENS, logit_bias={end_token: -100})
+        answer = complete(server, prompt, max_tokens=REPLY_TOKENS, logit_bias={end_token: -100}, **NO_DRAFTS)
         return int(answer["usage"]["completion_tokens"])
 
     def rate() -> float:
@@ -54,6 +60,12 @@ def reply_rate(server: Server, prompts: Prompts, streams: int, end_token: int) -
         return tokens / (time.monotonic() - start)
 
     return max(rate() for _ in range(repeats_for(0)))
+
+
+def drafted_rate(server: Server, question: str, **fields: object) -> float:
+    messages = [{"role": "user", "content": question}]
+    reply = server.post("/v1/chat/completions", messages=messages, temperature=0, max_tokens=128, **fields).json
+    return float(1000 * (reply["usage"]["completion_tokens"] - 1) / reply["timings"]["predicted_ms"])
 
 
 def report_reuse(server: Server, prompts: Prompts) -> None:
@@ -83,6 +95,11 @@ def main() -> None:
             compare(f"A prompt of {length}", prompt_rate(server, prompts, length), length, 0)
         one, many = (reply_rate(server, prompts, streams, end_token) for streams in (1, STREAMS))
         compare("A reply", one, 0, REPLY_TOKENS)
+        passage = " ".join(tokenizer_of(arguments).decode(prompts.take(2200)[2000:]).split())
+        for task, question in DRAFTED_TASKS.items():
+            plain = drafted_rate(server, question.format(passage), **NO_DRAFTS)
+            drafted = drafted_rate(server, question.format(passage))
+            compare(f"A reply that {task} ({drafted / plain:.2f}x without drafts)", drafted, 0, REPLY_TOKENS)
         print(f"{STREAMS} replies at once: {many:.1f} tokens a second, {many / one:.2f}x one")
         if not arguments.no_reuse:
             report_reuse(server, prompts)

@@ -57,6 +57,8 @@ struct GenerateOptions {
 
   /// Whether a `repeat_penalty` of 1 gives way to the model's own advice.
   bool advised_repeat_penalty = true;
+  /// Tokens that are guessed from the prompt or the schema, and checked in one step. It changes only the speed.
+  int max_draft_tokens = 7;
 };
 
 struct Tool {

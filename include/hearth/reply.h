@@ -66,6 +66,8 @@ struct Reply {
   double reply_seconds = 0;
   /// The share of the prompt's attention that was computed: 1 where none of it was sparse.
   double attention_density = 1;
+  /// Those of the reply's tokens that were guessed ahead, and so shared a step with the one before.
+  int drafted_tokens = 0;
 };
 
 }  // namespace hearth

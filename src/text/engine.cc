@@ -16,6 +16,7 @@ Job& job_of(const Chunk& chunk) { return static_cast<Job&>(*chunk.sequence); }
 
 Engine::Engine(Model model, Budget budget)
     : model_(std::move(model)),
+      rows_with_drafts_(budget.rows_with_drafts),
       scheduler_(model_.cache_pages, budget, [this](int from, int to) { context_->copy_page(from, to); }),
       context_(model_.program->create_context()),
       runner_(model_.program->create_runner(0)),
@@ -76,12 +77,30 @@ bool Engine::gather_jobs() {
   return !jobs_.empty();
 }
 
+void Engine::make_drafts(std::span<const Chunk> chunks) const {
+  const bool has_no_prompt = std::ranges::all_of(chunks, &Job::is_replying, job_of);
+  int spare_rows = has_no_prompt ? rows_with_drafts_ - static_cast<int>(chunks.size()) : 0;
+  for (const Chunk& chunk : chunks) {
+    Job& job = job_of(chunk);
+    job.draft.clear();
+    try {
+      job.make_draft(spare_rows);
+    } catch (const std::exception&) {
+      job.fail(std::current_exception());
+    }
+    spare_rows -= static_cast<int>(job.draft.size());
+  }
+}
+
 void Engine::add_chunk(const Chunk& chunk) {
   Job& job = job_of(chunk);
   const int end = job.computed + chunk.rows;
   const int row_of_start = static_cast<int>(tokens_.size()) - job.computed;
-  for (int position = job.first_needed(); position < end; ++position) selected_.push_back(row_of_start + position);
+  const int drafted = static_cast<int>(job.draft.size());
+  for (int position = job.first_needed(); position < end + drafted; ++position)
+    selected_.push_back(row_of_start + position);
   tokens_.insert(tokens_.end(), job.tokens.begin() + job.computed, job.tokens.begin() + end);
+  tokens_.insert(tokens_.end(), job.draft.begin(), job.draft.end());
   token_types_.resize(tokens_.size());
   for (const ImageSpan& image : job.images) {
     if (image.first < job.computed || image.end > end) continue;
@@ -92,7 +111,7 @@ void Engine::add_chunk(const Chunk& chunk) {
     }
   }
   sequences_.push_back({.context = context_.get(),
-                        .rows = chunk.rows,
+                        .rows = chunk.rows + drafted,
                         .past = job.computed,
                         .pages = job.pages,
                         .sparse = job.sparse,
@@ -106,11 +125,13 @@ void Engine::step(std::span<const Chunk> chunks, const std::function<void()>& ch
   image_embeddings_.clear();
   token_types_.clear();
   selected_.clear();
+  make_drafts(chunks);
   bool exact = false;
+  std::vector<int> first_rows;
   for (const Chunk& chunk : chunks) {
-    const std::size_t selected_before = selected_.size();
+    first_rows.push_back(static_cast<int>(selected_.size()));
     add_chunk(chunk);
-    exact |= selected_.size() > selected_before && job_of(chunk).needs_all_logits();
+    exact |= std::ssize(selected_) > first_rows.back() && job_of(chunk).needs_all_logits();
   }
   const graph::Output logits = runner_->run({.sequences = sequences_,
                                              .inputs = {{models::kTokens, tokens_},
@@ -120,20 +141,24 @@ void Engine::step(std::span<const Chunk> chunks, const std::function<void()>& ch
                                                         {models::kSelectedRows, selected_}},
                                              .checkpoint = checkpoint,
                                              .exact_logits = exact})[0];
+  for (std::size_t at = 0; at < chunks.size(); ++at) take_logits(chunks[at], logits, first_rows[at]);
+}
 
-  int row = 0;
-  for (const Chunk& chunk : chunks) {
-    Job& job = job_of(chunk);
-    const int first = job.first_needed();
-    scheduler_.commit(chunk);
-    for (int position = first; position < job.computed; ++position, ++row) {
-      try {
-        job.take_logits(position, logits.row(row));
-      } catch (const std::exception&) {
-        job.fail(std::current_exception());
-      }
-    }
+void Engine::take_logits(const Chunk& chunk, const graph::Output& logits, int first_row) try {
+  Job& job = job_of(chunk);
+  int row = first_row;
+  const int first = job.first_needed();
+  scheduler_.commit(chunk);
+  for (int position = first; position < job.computed; ++position) job.take_logits(position, logits.row(row++));
+  // The keys and values of a wrong guess stay in the job's own page, until the right token's overwrite them.
+  for (const int guess : job.draft) {
+    if (job.is_over() || job.tokens.back() != guess) break;
+    ++job.accepted_drafts;
+    scheduler_.commit({&job, 1});
+    job.take_logits(job.computed - 1, logits.row(row++));
   }
+} catch (const std::exception&) {
+  job_of(chunk).fail(std::current_exception());
 }
 
 }  // namespace hearth::text

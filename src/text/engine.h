@@ -58,6 +58,8 @@ class Engine {
   void serve(const std::stop_token& stop);
   bool wait_for_jobs(const std::stop_token& stop);
   bool gather_jobs();
+  void make_drafts(std::span<const Chunk> chunks) const;
+  void take_logits(const Chunk& chunk, const graph::Output& logits, int first_row);
   void add_chunk(const Chunk& chunk);
   void step(std::span<const Chunk> chunks, const std::function<void()>& checkpoint);
 
@@ -69,6 +71,7 @@ class Engine {
 
   // The rest belongs to the engine's thread.
   std::list<std::shared_ptr<Job>> jobs_;
+  int rows_with_drafts_;
   Scheduler scheduler_;
   std::unique_ptr<graph::Context> context_;
   std::unique_ptr<graph::Runner> runner_;

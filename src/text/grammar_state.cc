@@ -34,6 +34,28 @@ bool GrammarState::is_dead_end() const {
   return in_json && schema::is_dead_end(schema(), json_, grammar_->schemas.alphabet());
 }
 
+std::string GrammarState::forced_text() const {
+  constexpr std::size_t kLongest = 32;
+  std::string text;
+  for (GrammarState state = *this; text.size() < kLongest;) {
+    state.be_strict();
+    std::optional<GrammarState> only;
+    char only_byte = 0;
+    for (char byte = ' '; byte <= '~'; ++byte) {
+      GrammarState next = state;
+      // A backslash can start any character.
+      if (byte == '\\' || !next.advance({&byte, 1})) continue;
+      if (only) return text;
+      only = std::move(next);
+      only_byte = byte;
+    }
+    if (!only) break;
+    state = std::move(*only);
+    text += only_byte;
+  }
+  return text;
+}
+
 void GrammarState::be_strict() {
   is_strict_ = true;
   json_.be_strict();

@@ -19,6 +19,8 @@ class GrammarState {
   bool is_complete() const;
   /// A closer and slower look than advance() takes. See schema::is_dead_end.
   bool is_dead_end() const;
+  /// The ASCII text that the grammar leaves no choice about from here on, as far as a quick look tells.
+  std::string forced_text() const;
 
   /// At first any valid reply passes, so that the model's own stays as it is. Once one of its tokens has been refused,
   /// there is no such reply to keep, and this narrows JSON to the plain form in which a weak model finds the end.

@@ -1,6 +1,7 @@
 #include "text/job.h"
 
 #include "hearth/error.h"
+#include "text/prompt_lookup.h"
 #include "text/text_stream.h"
 
 namespace hearth::text {
@@ -22,6 +23,7 @@ Job::Job(const Request& request, const Model& model)
       tokenizer_(*model.conventions.tokenizer),
       prompt_size_(static_cast<int>(tokens.size())),
       max_tokens_(max_tokens_of(request, model.context_length)),
+      max_draft_tokens_(request.options.max_draft_tokens),
       logprobs_(request.options.logprobs),
       sampler_(request.options, model.conventions, request.grammar) {
   if (request.first_scored > 0) first_scored = request.first_scored - 1;
@@ -51,6 +53,18 @@ void Job::take_logits(int position, std::span<const float> logits) {
   post(std::move(event));
 }
 
+void Job::make_draft(int limit) {
+  const int room = std::min(static_cast<int>(pages.size()) * graph::kPageSize, max_tokens_ - 1);
+  limit = std::min({limit, max_draft_tokens_, room - static_cast<int>(tokens.size())});
+  if (limit <= 0) return;
+  const std::span<const int> copied = look_up_continuation(tokens, limit);
+  draft.assign(copied.begin(), copied.end());
+  if (!draft.empty()) return;
+  draft = tokenizer_.encode(tokenizer_.escaped(sampler_.forced_text()));
+  // The last token of forced text usually merges with what follows it.
+  draft.resize(std::clamp(static_cast<int>(draft.size()) - 1, 0, limit));
+}
+
 void Job::fail(std::exception_ptr error) { post({.error = std::move(error)}); }
 
 void Job::post(Event event) {
@@ -77,6 +91,7 @@ Job::Event Job::next_event(const std::function<bool()>& should_cancel) {
 Reply Job::collect(const GenerateOptions& options) {
   const std::shared_ptr<void> ending(nullptr, [this](void*) { over_ = true; });
   Reply reply = read_events(options);
+  reply.drafted_tokens = accepted_drafts;
   if (reads.visible > 0) reply.attention_density = static_cast<double>(reads.read) / static_cast<double>(reads.visible);
   return reply;
 }

@@ -23,6 +23,14 @@ class Job : public Sequence {
   bool needs_all_logits() const { return sampler_.needs_all_logits(); }
   /// Scores the token after `position`, or chooses it.
   void take_logits(int position, std::span<const float> logits);
+  /// Whether the next step only has the reply's last token to compute.
+  bool is_replying() const { return remaining() == 1 && std::ssize(tokens) > prompt_size_; }
+  /// Guesses up to `limit` of the next tokens into `draft`, within the pages that the job holds.
+  void make_draft(int limit);
+  /// A step computes these after `tokens`. Each token is still sampled as without them, and where it equals the
+  /// draft's, the logits for the one after it are there already.
+  std::vector<int> draft;
+  std::atomic<int> accepted_drafts = 0;
   void fail(std::exception_ptr error);
   bool is_over() const { return over_; }
   graph::PageReads reads;
@@ -49,6 +57,7 @@ class Job : public Sequence {
   const formats::TextTokenizer& tokenizer_;
   const int prompt_size_;
   const int max_tokens_;
+  const int max_draft_tokens_;
   const std::optional<int> logprobs_;
   const Clock::time_point start_ = Clock::now();
   Sampler sampler_;

@@ -24,6 +24,8 @@ class Sampler {
   /// `history` is the prompt and the reply so far.
   int choose(std::span<const float> logits, std::span<const int> history);
   bool is_end(int token) const;
+  /// The text that must come next, if the grammar tells.
+  std::string forced_text() const { return state_ ? state_->forced_text() : ""; }
   /// Whether anything but the largest logit matters.
   bool needs_all_logits() const;
 

@@ -17,6 +17,8 @@ struct Budget {
   /// Prompt tokens in a step: when no reply is being written, and when one would have to wait for them.
   int alone = 512;
   int beside_replies = 128;
+  /// Drafts fill a step of replies up to this many rows, which cost little more than one while the weights arrive.
+  int rows_with_drafts = 8;
 };
 
 /// Decides what each step computes. It touches no tensor.

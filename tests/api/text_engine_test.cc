@@ -182,6 +182,33 @@ TEST_F(OneEngineTest, AReplyEndsWithTheContextAndAPromptMustLeaveRoom) {
               ::testing::ThrowsMessage<PromptTooLong>(::testing::ContainsRegex("600.*512")));
 }
 
+TEST_F(OneEngineTest, DraftsChangeNoToken) {
+  int drafted = 0;
+  for (unsigned seed = 0; seed < 8; ++seed) {
+    // With only three tokens to choose from, a reply often repeats its past, and as often leaves it.
+    Request request = endless(random_tokens(30 + seed, seed), 150);
+    request.options.seed = seed;
+    request.options.temperature = seed % 2 == 0 ? 1 : 0;
+    for (const int token : {'a', 'b', 'c'}) request.options.logit_bias[token] = 50;
+    const Reply with_drafts = engine_.generate(request);
+    request.options.max_draft_tokens = 0;
+    const Reply plain = engine_.generate(request);
+    EXPECT_EQ(with_drafts.message.content, plain.message.content);
+    EXPECT_EQ(with_drafts.reply_tokens, 150);
+    EXPECT_EQ(plain.drafted_tokens, 0);
+    EXPECT_LT(error_against_unpaged(decoder_, request, with_drafts), 1e-3);
+    drafted += with_drafts.drafted_tokens;
+  }
+  EXPECT_GT(drafted, 100);
+}
+
+TEST_F(OneEngineTest, TheGrammarDraftsWhatItForces) {
+  const ChatOptions options{{.max_tokens = 60, .seed = 1, .json_schema = R"({"enum": ["quick brown fox"]})"}};
+  const Reply reply = Chat(engine_, {{"user", "Hi"}}, options).run(options);
+  EXPECT_THAT(reply.message.content, ::testing::HasSubstr("quick brown fox"));
+  EXPECT_GE(reply.drafted_tokens, 10);
+}
+
 TEST_F(OneEngineTest, ACancelledRequestLeavesTheEngineWorking) {
   Request request = endless(random_tokens(10, 1), 400);
   int seen = 0;

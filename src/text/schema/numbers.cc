@@ -76,8 +76,10 @@ bool NumberRules::may_follow(std::string_view prefix) const {
   }
   if (digits == 0) return allows_some(*this, 0, 1);
   Number scale = 1;
-  for (std::size_t size = prefix.size(); size < kLongestNumber && digits * scale <= max.value; ++size, scale *= 10) {
+  for (std::size_t size = prefix.size(); size < kLongestNumber; ++size) {
+    if (digits * scale > max.value) break;
     if (allows_some(*this, digits * scale, (digits + 1) * scale)) return true;
+    scale *= 10;
   }
   return false;
 }
