@@ -59,7 +59,7 @@ if(NOT HEARTH_BUILD_PROGRAM)
   return()
 endif()
 
-hearth_layer(relay USES formats media speech hub LINKS PkgConfig::archive)
+hearth_layer(relay USES formats media speech hub LINKS nlohmann_json::nlohmann_json CURL::libcurl PkgConfig::archive)
 hearth_layer(home_assistant USES formats commands LINKS nlohmann_json::nlohmann_json CURL::libcurl PkgConfig::xxhash)
 hearth_layer(serve USES formats media commands speech text hub relay home_assistant api LINKS nlohmann_json::nlohmann_json OpenSSL::Crypto resolv)
 hearth_layer(cli USES formats media commands speech hub home_assistant api serve LINKS CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

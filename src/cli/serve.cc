@@ -46,6 +46,10 @@ void add_models(CLI::App& command, serve::Settings& settings) {
   add_precision_flag(
       command, "--chat-precision", [&settings](Precision chosen) { settings.chat_precision = chosen; },
       "In place of --precision, for language models");
+  command
+      .add_option("--llamacpp-backend", settings.llamacpp_backend,
+                  "Where GGUF models run: cpu, vulkan, cuda, rocm or llamacpp:cpu; by default as --device has it")
+      ->type_name("NAME");
   add_context_flags(command, settings.model_options);
   add_image_detail_flag(command, settings.image_detail);
   add_megabytes(command, "--memory-budget", settings.memory_budget, 0, "For loaded models; 0 is 3/4 of the memory");
@@ -53,7 +57,7 @@ void add_models(CLI::App& command, serve::Settings& settings) {
 }
 
 void add_backends(CLI::App& command, relay::Settings& settings) {
-  command.option_defaults()->group("Other vendors' builds of whisper-server");
+  command.option_defaults()->group("Other vendors' builds of whisper-server and llama-server");
   command
       .add_option("--backend-binary", settings.binaries,
                   "Run this program for that back end, as in npu=/opt/whisper-server")

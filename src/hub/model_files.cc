@@ -99,7 +99,7 @@ std::string model_type_name(const std::filesystem::path& path) {
 
 bool sees_images(const std::filesystem::path& path) {
   std::error_code absent;
-  if (path.extension() == ".gguf") return formats::summarize_language_model(path).has_projector;
+  if (path.extension() == ".gguf") return !formats::summarize_language_model(path).projector.empty();
   return std::filesystem::exists(config_of(path), absent) && json_field(config_of(path), "vision_config").is_object();
 }
 

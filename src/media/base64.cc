@@ -17,4 +17,12 @@ std::optional<std::string> decode_base64(const std::string& text) {
   return bytes;
 }
 
+std::string encode_base64(std::string_view bytes) {
+  std::string text(AV_BASE64_SIZE(bytes.size()), '\0');
+  av_base64_encode(text.data(), static_cast<int>(text.size()), reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                   static_cast<int>(bytes.size()));
+  text.pop_back();
+  return text;
+}
+
 }  // namespace hearth::media

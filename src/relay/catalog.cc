@@ -85,6 +85,8 @@ const Asset& Backend::asset() const {
     if (each.platform == platform && has_hardware(each)) return each;
     platforms.insert(each.platform);
   }
+  if (assets.empty())
+    fail<OptionError>("no build is known for {0}; --backend-binary {0}=PATH names one of your own", name);
   if (platforms.contains(platform))
     fail<OptionError>("no device that {}'s {} builds support was found", repository, name);
   std::string list;

@@ -10,7 +10,10 @@
 
 namespace hearth::relay {
 
-/// One file of a release, which holds a whisper-server.
+/// Opens the name of each build of llama-server, which is also its name as a device.
+constexpr std::string_view kLlamaPrefix = "llamacpp:";
+
+/// One file of a release, which holds a server.
 struct Asset {
   std::string platform;
   std::string name;
@@ -21,7 +24,7 @@ struct Asset {
   std::string needs_line;
 };
 
-/// A build of whisper-server that someone else publishes.
+/// A build of whisper-server or llama-server that someone else publishes.
 struct Backend {
   std::string name;
   /// "cpu", "gpu" or "npu".
@@ -36,6 +39,8 @@ struct Backend {
   std::vector<std::string> arguments;
   std::vector<Asset> assets;
 
+  bool is_llama() const { return name.starts_with(kLlamaPrefix); }
+  const char* program() const { return is_llama() ? "llama-server" : "whisper-server"; }
   /// The one for this machine. With none, it is an OptionError that says why.
   const Asset& asset() const;
 };

@@ -3,6 +3,7 @@
 #include "base/atomic_file.h"
 #include "base/environment.h"
 #include "base/fail.h"
+#include "base/text.h"
 #include "formats/json_file.h"
 #include "hub/cached_repository.h"
 #include "hub/download.h"
@@ -17,13 +18,14 @@ namespace fs = std::filesystem;
 /// Another pin is another folder.
 fs::path folder_of(const Backend& backend) {
   const Asset& asset = backend.asset();
-  return hearth_cache_folder() / "backends" / backend.name /
+  // The folder goes into LD_LIBRARY_PATH, where a colon divides.
+  return hearth_cache_folder() / "backends" / replaced(backend.name, ":", "-") /
          std::format("{}-{}{}", backend.release, asset.sha256.substr(0, 16), asset.name);
 }
 
-std::optional<fs::path> server_in(const fs::path& folder) {
+std::optional<fs::path> server_in(const fs::path& folder, const Backend& backend) {
   for (const fs::path& file : hub::files_below(folder)) {
-    if (file.filename() == "whisper-server") return file;
+    if (file.filename() == backend.program()) return file;
   }
   return std::nullopt;
 }
@@ -82,14 +84,14 @@ class Release {
 
 }  // namespace
 
-std::optional<fs::path> installed_server(const Backend& backend) { return server_in(folder_of(backend)); }
+std::optional<fs::path> installed_server(const Backend& backend) { return server_in(folder_of(backend), backend); }
 
 fs::path install_server(const Backend& backend, const InstallOptions& options) try {
   const fs::path folder = folder_of(backend);
   const auto beside = [&](const char* ending) { return fs::path(folder.string() + ending); };
   fs::create_directories(folder.parent_path());
   const FileDescriptor lock = lock_file(beside(".lock"));
-  if (const auto server = server_in(folder); server && !options.again) return *server;
+  if (const auto server = server_in(folder, backend); server && !options.again) return *server;
   if (hub::is_offline()) fail("the {} back end is not installed, and HF_HUB_OFFLINE forbids a download", backend.name);
 
   const fs::path staging = beside(".staging");
@@ -100,7 +102,7 @@ fs::path install_server(const Backend& backend, const InstallOptions& options) t
   try {
     fs::remove_all(staging / "files");
     unpack(archive, staging / "files");
-    if (!server_in(staging / "files")) fail("{}: holds no whisper-server", backend.asset().name);
+    if (!server_in(staging / "files", backend)) fail("{}: holds no {}", backend.asset().name, backend.program());
   } catch (const Error&) {
     fs::remove_all(staging);
     throw;
@@ -109,7 +111,7 @@ fs::path install_server(const Backend& backend, const InstallOptions& options) t
   if (fs::exists(folder)) fs::rename(folder, staging / "old");
   fs::rename(staging / "files", folder);
   fs::remove_all(staging);
-  return *server_in(folder);
+  return *server_in(folder, backend);
 } catch (const fs::filesystem_error& error) {
   fail("cannot install the {} back end: {}", backend.name, error.what());
 } catch (const nlohmann::json::exception& error) {

@@ -5,7 +5,7 @@
 
 namespace hearth::relay {
 
-/// The whisper-server of this machine's asset, if that has been installed.
+/// The server of this machine's asset, if that has been installed.
 std::optional<std::filesystem::path> installed_server(const Backend& backend);
 
 struct InstallOptions {

@@ -48,7 +48,7 @@ ManagedWhisper::~ManagedWhisper() {
   if (seat_.owner != this) return;
   const std::scoped_lock turn(seat_.turn);
   if (seat_.owner != this) return;
-  seat_.child.reset();
+  seat_.server = {};
   seat_.owner = nullptr;
 }
 
@@ -63,31 +63,21 @@ std::unique_lock<std::timed_mutex> ManagedWhisper::take_seat(const std::function
   };
   std::unique_lock turn(seat_.turn, std::defer_lock);
   while (!turn.try_lock_for(20ms)) stop_if_cancelled();
-  if (seat_.owner == this && !seat_.child->death(0ms)) return turn;
+  if (seat_.owner == this && !seat_.server.process->death(0ms)) return turn;
   // This may download and may fail, so it comes before the seat's present child is stopped.
   if (launch_.encoder_cache)
     place_encoder_cache(*launch_.encoder_cache, launch_.checkpoint, [&](const auto&) { stop_if_cancelled(); });
-  start_child(stop_if_cancelled);
+  start_child(should_cancel);
   return turn;
 }
 
-void ManagedWhisper::start_child(const std::function<void()>& stop_if_cancelled) {
-  constexpr auto kLongestStart = 600s;
+void ManagedWhisper::start_child(const std::function<bool()>& should_cancel) {
   seat_.owner = nullptr;
-  seat_.child.reset();
-  seat_.port = free_port();
+  seat_.server = {};
   std::vector<std::string> command = launch_.command;
-  command.insert(command.end(), {"-m", std::filesystem::absolute(launch_.checkpoint), "--host", "127.0.0.1", "--port",
-                                 std::to_string(seat_.port)});
-  auto child = std::make_unique<Child>(command, launch_.on_death);
-  for (const auto deadline = std::chrono::steady_clock::now() + kLongestStart; !is_healthy(seat_.port);) {
-    if (const auto death = child->death(50ms)) throw ChildError(*death);
-    if (std::chrono::steady_clock::now() > deadline)
-      fail<ChildError>("{} was not ready within {} s", command[0], kLongestStart.count());
-    stop_if_cancelled();
-  }
-  pid_ = child->pid();
-  seat_.child = std::move(child);
+  command.insert(command.end(), {"-m", std::filesystem::absolute(launch_.checkpoint)});
+  seat_.server = start_child_server(std::move(command), launch_.on_death, should_cancel);
+  pid_ = seat_.server.process->pid();
   seat_.owner = this;
 }
 
@@ -109,12 +99,12 @@ Transcript ManagedWhisper::transcribe_wav(const WavFile& audio, const Transcribe
   std::unique_lock turn = take_seat(options.should_cancel);
   Transcript transcript;
   try {
-    transcript = request_transcript(seat_.port, audio, options, language.empty() ? "auto" : language);
+    transcript = request_transcript(seat_.server.port, audio, options, language.empty() ? "auto" : language);
   } catch (const ChildError&) {
-    const auto death = seat_.child->death(500ms);
+    const auto death = seat_.server.process->death(500ms);
     // It may be stuck, so the next request gets a new one.
     seat_.owner = nullptr;
-    seat_.child.reset();
+    seat_.server = {};
     if (death) throw ChildError(*death);
     throw;
   }

@@ -5,8 +5,8 @@
 #include <mutex>
 
 #include "relay/catalog.h"
-#include "relay/child.h"
-#include "relay/client.h"
+#include "relay/loopback.h"
+#include "relay/whisper_client.h"
 #include "speech/recognizer.h"
 
 namespace hearth::relay {
@@ -17,8 +17,7 @@ class ManagedWhisper;
 struct Seat {
   std::timed_mutex turn;
   std::atomic<const ManagedWhisper*> owner = nullptr;
-  std::unique_ptr<Child> child;
-  int port = 0;
+  ChildServer server;
 };
 
 /// A model in a whisper-server of its own. The child is started again whenever a request finds that it has died or lost
@@ -53,7 +52,7 @@ class ManagedWhisper final : public speech::Recognizer {
 
   /// Locks the seat, and makes sure that a healthy child of this model is in it.
   std::unique_lock<std::timed_mutex> take_seat(const std::function<bool()>& should_cancel);
-  void start_child(const std::function<void()>& stop_if_cancelled);
+  void start_child(const std::function<bool()>& should_cancel);
 
   Launch launch_;
   Seat& seat_;

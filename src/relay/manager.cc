@@ -47,6 +47,7 @@ std::unique_ptr<ManagedWhisper> Manager::prepare(const std::string& name, const 
                                                  const std::filesystem::path& path, int threads,
                                                  const hub::DownloadCallback& on_download) const {
   const Backend& chosen = backend(name);
+  if (chosen.is_llama()) fail<OptionError>("{} runs only language models", name);
   const std::optional<GgmlModel> model = id ? catalog_.model(*id) : std::nullopt;
   const std::string label = id ? id->text() : path.string();
   if (!model && path.extension() != ".bin")
@@ -66,6 +67,21 @@ std::unique_ptr<ManagedWhisper> Manager::prepare(const std::string& name, const 
     place_encoder_cache(*launch.encoder_cache, launch.checkpoint, on_download);
   }
   return std::make_unique<ManagedWhisper>(std::move(launch));
+}
+
+ManagedLlama::Launch Manager::prepare_llama(const std::string& name, int threads,
+                                            const hub::DownloadCallback& on_download) const {
+  const Backend& chosen = backend(name);
+  ManagedLlama::Launch launch{.command = {install(name, false, on_download), "-t",
+                                          std::to_string(threads > 0 ? threads : default_thread_count())},
+                              .on_death = on_death_};
+  if (chosen.kind == "cpu") {
+    launch.command.insert(launch.command.end(), {"--device", "none"});
+  } else {
+    require_llama_gpu(launch.command[0]);
+  }
+  launch.command.insert(launch.command.end(), chosen.arguments.begin(), chosen.arguments.end());
+  return launch;
 }
 
 }  // namespace hearth::relay

@@ -1,14 +1,17 @@
 #pragma once
 
 #include "relay/install.h"
+#include "relay/managed_llama.h"
 #include "relay/managed_whisper.h"
 
 namespace hearth::relay {
 
-/// A managed back end's name follows this in the name of a device.
+/// The name of a build of whisper-server follows this in the name of a device.
 constexpr std::string_view kDevicePrefix = "whispercpp:";
 
+/// The managed back end that a device's name stands for, if any.
 inline std::optional<std::string> backend_in(const std::string& device) {
+  if (device.starts_with(kLlamaPrefix)) return device;
   return device.starts_with(kDevicePrefix) ? std::optional(device.substr(kDevicePrefix.size())) : std::nullopt;
 }
 
@@ -19,7 +22,8 @@ struct Settings {
   bool allows_unverified = false;
 };
 
-/// The builds of whisper-server that can be run. Wherever a back end cannot be, that is an OptionError that says why.
+/// The builds of whisper-server and llama-server that can be run. Wherever a back end cannot be, that is an OptionError
+/// that says why.
 class Manager {
  public:
   Manager(const Settings& settings, std::function<void(const std::string&)> on_death);
@@ -37,6 +41,9 @@ class Manager {
   std::unique_ptr<ManagedWhisper> prepare(const std::string& name, const std::optional<hub::ModelId>& id,
                                           const std::filesystem::path& path, int threads,
                                           const hub::DownloadCallback& on_download) const;
+  /// Installs the back end, and fails if it is for a GPU and finds none. The launch has yet to get its model.
+  ManagedLlama::Launch prepare_llama(const std::string& name, int threads,
+                                     const hub::DownloadCallback& on_download) const;
 
  private:
   Catalog catalog_;

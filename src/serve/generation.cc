@@ -20,6 +20,15 @@ void refuse_other_samplers(const Fields& fields) {
     refuse({400, "invalid_value", "repeat_last_n"}, "'repeat_last_n' can only be 64");
 }
 
+/// The engine scores the rest of the prompt. Its first token has no log-probability, and so gets NaN.
+void echo_prompt(const std::vector<int>& prompt, const formats::TextTokenizer& tokenizer,
+                 const GenerateOptions& options) {
+  std::string text;
+  for (const int token : prompt) text += tokenizer.name(token);
+  if (options.logprobs) options.on_token({{prompt[0], std::string(tokenizer.name(prompt[0])), NAN}});
+  options.on_text(text);
+}
+
 Json describe_logprob(const TokenLogprob& token) {
   return {{"token", token.bytes},
           {"logprob", token.logprob},
@@ -33,14 +42,49 @@ Generation::Generation(Core& core, HttpRequest& request, const std::string& mode
   request.record.model = model_.name;
   if (!model_.may_be(hub::ModelKind::language)) refuse_kind(model_, hub::ModelKind::language);
   lease_ = core.models.acquire(model_, request.has_left(), std::nullopt, wanted_context);
-  if (const int held = engine().model().context_length; wanted_context > held)
+  if (const int held = lease_->traits().context_length; wanted_context > held)
     core.warnings.once(
         std::format("a request asks for a context of {} tokens, and {} has {}", wanted_context, model_.name, held));
 }
 
-std::shared_ptr<text::Chat> Generation::chat(const std::vector<Message>& messages, ChatOptions options) const {
+relay::ManagedLlama* Generation::relayed() const {
+  if (lease_->traits().makes_embeddings)
+    refuse({400, "model_not_supported", "model", model_.name}, "the model '{}' only makes embeddings", model_.name);
+  return lease_->relayed();
+}
+
+Generation::Runner Generation::chat(const std::vector<Message>& messages, ChatOptions options) const {
+  if (relay::ManagedLlama* child = relayed()) return std::bind_front(&relay::ManagedLlama::chat, child, messages);
   options.on_warning = [&warnings = core_.warnings](const std::string& warning) { warnings.once(warning); };
-  return std::make_shared<text::Chat>(engine(), messages, options);
+  return std::bind_front(&text::Chat::run, std::make_shared<text::Chat>(lease_->language(), messages, options));
+}
+
+Generation::Runner Generation::completion(const Json& prompt, const GenerateOptions& options, bool echo) const {
+  if (relay::ManagedLlama* child = relayed()) {
+    if (echo)
+      refuse({400, "invalid_value", "echo"}, "'echo' is not supported by llama-server, which runs {}", model_.name);
+    return std::bind_front(&relay::ManagedLlama::complete, child, prompt);
+  }
+  text::Engine& engine = lease_->language();
+  const formats::LanguageConventions& conventions = engine.model().conventions;
+  text::Request request = text::completion_request(
+      prompt.is_string() ? text::prompt_tokens(conventions, prompt.get<std::string>()) : prompt.get<std::vector<int>>(),
+      options);
+  engine.check(request);
+  if (echo && options.logprobs) request.first_scored = 1;
+  return [&engine, request, echo](const ChatOptions& told) {
+    if (echo) echo_prompt(request.prompt, *engine.model().conventions.tokenizer, told);
+    return engine.generate(
+        {request.prompt, static_cast<const GenerateOptions&>(told), request.grammar, request.first_scored});
+  };
+}
+
+Json Generation::embeddings(const Json& request) const {
+  relay::ManagedLlama* child = lease_->relayed();
+  if (child == nullptr || !child->makes_embeddings())
+    refuse({400, "model_not_supported", "model", model_.name},
+           "the model '{}' is not the GGUF file of an embedding model", model_.name);
+  return child->embed(request, request_.has_left());
 }
 
 Reply Generation::account(Reply reply) {
@@ -69,6 +113,7 @@ void read_sampling(const Fields& fields, GenerateOptions& options) {
   options.frequency_penalty = fields.number("frequency_penalty", -2, 2).value_or(0);
   options.repeat_penalty = fields.number("repeat_penalty", 0.1, 10).value_or(1);
   options.advised_repeat_penalty = !fields.has("repeat_penalty");
+  options.max_draft_tokens = fields.integer("speculative.n_max", 0, INT_MAX).value_or(options.max_draft_tokens);
   options.seed = read_seed(fields);
   options.stop = fields.raw("stop").is_string() ? std::vector{*fields.text("stop")} : fields.list("stop");
   std::erase(options.stop, "");
@@ -109,6 +154,7 @@ Json describe_logprobs(const std::vector<TokenChoice>& choices) {
 Json timings(const Reply& reply) {
   return {{"prompt_ms", 1000 * reply.prompt_seconds},
           {"predicted_ms", 1000 * reply.reply_seconds},
+          {"draft_n_accepted", reply.drafted_tokens},
           {"attention_density", reply.attention_density}};
 }
 

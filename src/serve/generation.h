@@ -13,15 +13,24 @@ class Generation {
   /// Loads the model if need be, with at least `wanted_context` tokens if that is possible.
   Generation(Core& core, HttpRequest& request, const std::string& model_name, int wanted_context = 0);
 
+  /// Makes a reply. Of the options it was prepared with, only the seed and the callbacks may differ.
+  using Runner = std::function<Reply(const ChatOptions&)>;
   /// Checks a conversation and makes its prompt. Warnings about its tools go to the log.
-  std::shared_ptr<text::Chat> chat(const std::vector<Message>& messages, ChatOptions options) const;
+  Runner chat(const std::vector<Message>& messages, ChatOptions options) const;
+  /// The same for plain text to continue, or token ids. With `echo`, the prompt goes to the callbacks first.
+  Runner completion(const Json& prompt, const GenerateOptions& options, bool echo = false) const;
+  /// The request and the answer are OpenAI's.
+  Json embeddings(const Json& request) const;
+
   const Model& model() const { return model_; }
-  text::Engine& engine() const { return lease_->language(); }
   const std::string& model_name() const { return request_.record.model; }
   /// Passes a finished reply on.
   Reply account(Reply reply);
 
  private:
+  /// Null for a model in Hearth's own engine. One that only makes embeddings is a Refusal.
+  relay::ManagedLlama* relayed() const;
+
   Core& core_;
   HttpRequest& request_;
   QueuePlace place_;

@@ -1,9 +1,8 @@
 #include "serve/refusal.h"
 
-#include "relay/client.h"
-
 #include "base/text.h"
 #include "formats/valid_utf8.h"
+#include "relay/loopback.h"
 
 namespace hearth::serve {
 namespace {

@@ -11,6 +11,7 @@ void add_openai_chat_routes(Router& router, Core& core);
 void add_openai_response_routes(Router& router, Core& core);
 void add_ollama_reply_routes(Router& router, Core& core);
 void add_ollama_model_routes(Router& router, Core& core);
+void add_embedding_routes(Router& router, Core& core);
 void add_realtime_routes(Router& router, Core& core);
 void add_lemonade_model_routes(Router& router, Core& core);
 void add_lemonade_status_routes(Router& router, Core& core);

@@ -59,8 +59,8 @@ Router all_routes(Core& core, bool on_loopback) {
   Router router(Access(core.settings, on_loopback));
   for (const auto add :
        {add_openai_audio_routes, add_openai_text_routes, add_openai_chat_routes, add_openai_response_routes,
-        add_ollama_reply_routes, add_ollama_model_routes, add_realtime_routes, add_lemonade_model_routes,
-        add_lemonade_status_routes, add_whisper_server_routes, add_monitoring_routes}) {
+        add_embedding_routes, add_ollama_reply_routes, add_ollama_model_routes, add_realtime_routes,
+        add_lemonade_model_routes, add_lemonade_status_routes, add_whisper_server_routes, add_monitoring_routes}) {
     add(router, core);
   }
   add_correction_routes(router);

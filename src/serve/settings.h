@@ -22,6 +22,8 @@ struct Settings {
   std::vector<std::filesystem::path> model_folders;
   ModelOptions model_options;
   std::optional<Precision> chat_precision;
+  /// Empty follows the device.
+  std::string llamacpp_backend;
   ImageDetail image_detail = ImageDetail::automatic;
   relay::Settings backends;
 

@@ -1,14 +1,12 @@
 """Other vendors' builds of whisper-server, with a real one as the child and mocks as the hosts that it comes from."""
 
 import hashlib
-import io
 import json
 import os
 import platform
 import shutil
 import signal
 import sys
-import tarfile
 import threading
 from pathlib import Path
 
@@ -17,6 +15,7 @@ import pytest
 from recordings import pcm_bytes
 from references import Reference
 from served import wait_for
+from support.archives import tar_of
 from support.mock_hub import Fault
 from support.seeded_checkpoints import write_ggml
 from wyoming_client import speak
@@ -31,20 +30,6 @@ sha256sum <"$cache" | grep -q {hashlib.sha256(COMPILED).hexdigest()} || exit 3
 case $cache in *small*) echo "no room on the NPU" >&2; exit 5;; esac
 exec {Path(sys.prefix) / "bin/whisper-server"} --audio-ctx 400 "$@"
 """.encode()
-
-
-def tar_of(entries):
-    """An entry's content is its bytes, or the text of a link's target."""
-    content = io.BytesIO()
-    with tarfile.open(fileobj=content, mode="w:gz") as archive:
-        for name, value in entries.items():
-            entry = tarfile.TarInfo(name)
-            if isinstance(value, str):
-                entry.type, entry.linkname = tarfile.SYMTYPE, value
-            else:
-                entry.size = len(value)
-            archive.addfile(entry, io.BytesIO(value) if entry.size else None)
-    return content.getvalue()
 
 
 ARCHIVE = tar_of({"./bin/server-1": WRAPPER, "./bin/whisper-server": "server-1"})

@@ -34,18 +34,24 @@ FUNCTIONS = [
 
 
 @torch.no_grad()
-def save_scripted_model(pieces, folder):
-    """Each of the reply's pieces, which must differ, becomes a token."""
+def scripted_model(pieces, family="llama"):
+    """And its tokenizer, in which each of the reply's pieces is a token. They must differ."""
     tokenizer = trained_tokenizer("qwen")
     tokenizer.add_tokens([tokenizers.AddedToken(piece, normalized=False) for piece in ["<go>", *pieces]])
     chain = [tokenizer.token_to_id(piece) for piece in ["<go>", *pieces, "</s>"]]
-    model = seeded_model("llama", vocab_size=tokenizer.get_vocab_size(), eos_token_id=chain[-1])
+    model = seeded_model(
+        family, vocab_size=tokenizer.get_vocab_size(), eos_token_id=chain[-1], tie_word_embeddings=False
+    )
     for name, parameter in model.named_parameters():
         parameter.fill_("norm" in name)
     model.model.embed_tokens.weight[:, -1] = 0.01
     for channel, (token, following) in enumerate(itertools.pairwise(chain)):
         model.model.embed_tokens.weight[token, channel] = 1
         model.lm_head.weight[following, channel] = 4
-    save_folder(model, tokenizer, folder)
+    return model, tokenizer
+
+
+def save_scripted_model(pieces, folder):
+    save_folder(*scripted_model(pieces), folder)
     (folder / "chat_template.jinja").write_text(TEMPLATE)
     return folder

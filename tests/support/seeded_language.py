@@ -113,7 +113,7 @@ def encoded(values, kind):
     return chance.choice(blocks[(sizes > 0.03) & (sizes < 0.2)], values.size // block_values).reshape(len(values), -1)
 
 
-def write_gguf(model, tokenizer, splitting, kind, path, template=TEMPLATE, **writer_options):
+def write_gguf(model, tokenizer, splitting, kind, path, template=TEMPLATE, pools=False, **writer_options):
     """Also rounds the model's weights to what the file holds."""
     config = model.config
     family = config.model_type.removesuffix("_text")
@@ -135,6 +135,8 @@ def write_gguf(model, tokenizer, splitting, kind, path, template=TEMPLATE, **wri
         writer.add_rope_scaling_orig_ctx_len(rope["original_max_position_embeddings"])
     if family == "gemma3":
         writer.add_sliding_window(config.sliding_window)
+    if pools:
+        writer.add_pooling_type(gguf.PoolingType.LAST)
     add_tokenizer(writer, tokenizer, splitting)
     writer.add_chat_template(template)
 

@@ -59,14 +59,16 @@ LanguageCheckpoint open_language_checkpoint(const std::filesystem::path& path) t
     if (const auto token = conventions.tokenizer->find_added(text)) conventions.end_tokens.push_back(*token);
   }
   return checkpoint;
+} catch (const UnsupportedModel& error) {
+  fail("{}. `hearth serve` runs the GGUF files of such models in llama-server", error.what());
 } catch (const nlohmann::json::exception& error) {
   fail("{}: a setting is missing or of the wrong type: {}", path.string(), error.what());
 }
 
 void check_family(const std::string& family, const std::string& file) {
   if (const ModelType* type = find_model_type(family); type == nullptr || type->decoder != family) {
-    fail("{}: its architecture is '{}', and Hearth's language models are of type {}", file, family,
-         model_type_names(ModelKind::language));
+    fail<UnsupportedModel>("{}: its architecture is '{}', and Hearth's language models are of type {}", file, family,
+                           model_type_names(ModelKind::language));
   }
 }
 

@@ -9,8 +9,15 @@
 #include "base/tensor.h"
 #include "formats/language/text_tokenizer.h"
 #include "formats/language/vision_config.h"
+#include "hearth/error.h"
 
 namespace hearth::formats {
+
+/// A sound model that needs something which Hearth's own engine lacks.
+class UnsupportedModel : public Error {
+ public:
+  using Error::Error;
+};
 
 /// What tells Llama, Qwen2, Qwen3 and Gemma 3 apart. Biases and the norms of queries and keys show in the tensors.
 struct LanguageConfig {

@@ -7,6 +7,7 @@
 #include "base/fail.h"
 #include "formats/file_kind.h"
 #include "formats/json_file.h"
+#include "formats/language/checkpoint.h"
 #include "formats/language/gguf_names.h"
 #include "formats/tensor_size.h"
 
@@ -14,6 +15,10 @@ namespace hearth::formats {
 namespace {
 
 using nlohmann::json;
+
+// Two of the types of a value.
+constexpr std::uint32_t kText = 8;
+constexpr std::uint32_t kList = 9;
 
 /// Reads the header from front to back, and never past the file's end.
 class Header {
@@ -40,9 +45,8 @@ class Header {
     return count;
   }
 
-  /// Passes over a value. The tokenizer's lists are nearly all of a header.
-  void skip(std::uint32_t type) {
-    if (type != kList) return void(value(type));
+  /// The tokenizer's lists are nearly all of a header.
+  void skip_list() {
     const auto item_type = number<std::uint32_t>();
     for (std::uint64_t left = count(); left > 0; --left) {
       item_type == kText ? void(take(number<std::uint64_t>())) : void(value(item_type, true));
@@ -86,9 +90,6 @@ class Header {
   }
 
  private:
-  static constexpr std::uint32_t kText = 8;
-  static constexpr std::uint32_t kList = 9;
-
   std::string_view take(std::uint64_t size) {
     if (size > bytes_.size() - offset_) fail("{}: truncated: the file ends within its header", path_);
     return bytes_.substr(std::exchange(offset_, offset_ + size), size);
@@ -117,7 +118,8 @@ Tensor read_tensor_entry(Header& header, const std::string& file, const std::str
   for (auto size = tensor.shape.rbegin(); size != tensor.shape.rend(); ++size) *size = header.number<std::int64_t>();
   const auto type = header.number<std::uint32_t>();
   if (!types_by_number().contains(type))
-    fail("{}: tensor {} has ggml type {}, which is withdrawn, or newer than this Hearth", file, name, type);
+    fail<UnsupportedModel>("{}: tensor {} has ggml type {}, which is withdrawn, or newer than this Hearth", file, name,
+                           type);
   tensor.type = types_by_number().at(type);
   if (!tensor_size(tensor.type, tensor.shape) || tensor.shape.back() % block_values(tensor.type) != 0) {
     fail("{}: damaged: the shape of tensor {} does not fit its type", file, name);
@@ -138,8 +140,8 @@ Gguf parse_gguf(const std::filesystem::path& path, const std::shared_ptr<const M
   for (std::uint64_t left = header.count(); left > 0; --left) {
     const std::string key = header.text();
     const auto type = header.number<std::uint32_t>();
-    if (keys == GgufKeys::without_tokenizer && key.starts_with("tokenizer.")) {
-      header.skip(type);
+    if (keys == GgufKeys::without_vocabulary && type == kList && key.starts_with("tokenizer.")) {
+      header.skip_list();
     } else {
       gguf.metadata[key] = header.value(type);
     }

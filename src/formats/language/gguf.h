@@ -16,7 +16,7 @@ struct Gguf {
   std::vector<std::filesystem::path> files;
 };
 
-enum class GgufKeys { all, without_tokenizer };
+enum class GgufKeys { all, without_vocabulary };
 
 Gguf parse_gguf(const std::filesystem::path& path, const std::shared_ptr<const Mapping>& file,
                 GgufKeys keys = GgufKeys::all);

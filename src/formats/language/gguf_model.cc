@@ -33,16 +33,24 @@ void read_splitting(const std::string& name, TokenizerSpec& spec, const std::str
     if (name == "smollm") spec.patterns = {"\\p{N}"};
     spec.patterns.emplace_back(kGpt2Pattern);
   } else {
-    fail("{}: its tokenizer splits text as '{}', which Hearth does not know", file, name);
+    fail<UnsupportedModel>("{}: its tokenizer splits text as '{}', which Hearth does not know", file, name);
   }
 }
 
-TokenizerSpec read_tokenizer(const json& metadata, const std::string& file) {
+/// All but the vocabulary.
+TokenizerSpec read_tokenizer_kind(const json& metadata, const std::string& file) {
   const std::string kind = metadata.at("tokenizer.ggml.model");
-  if (kind != "gpt2" && kind != "llama") fail("{}: its tokenizer is '{}', and Hearth has gpt2 and llama", file, kind);
-  TokenizerSpec spec{.spellings = metadata.at("tokenizer.ggml.tokens"), .byte_level = kind == "gpt2"};
+  if (kind != "gpt2" && kind != "llama")
+    fail<UnsupportedModel>("{}: its tokenizer is '{}', and Hearth has gpt2 and llama", file, kind);
+  TokenizerSpec spec{.byte_level = kind == "gpt2"};
+  if (spec.byte_level) read_splitting(metadata.value("tokenizer.ggml.pre", "default"), spec, file);
+  return spec;
+}
+
+TokenizerSpec read_tokenizer(const json& metadata, const std::string& file) {
+  TokenizerSpec spec = read_tokenizer_kind(metadata, file);
+  metadata.at("tokenizer.ggml.tokens").get_to(spec.spellings);
   if (spec.byte_level) {
-    read_splitting(metadata.value("tokenizer.ggml.pre", "default"), spec, file);
     for (const std::string both : metadata.at("tokenizer.ggml.merges")) {
       spec.merges.emplace_back(both.substr(0, both.find(' ')), both.substr(both.find(' ') + 1));
     }
@@ -86,7 +94,7 @@ LanguageConfig::Rope read_gguf_rope(const json& metadata, const LanguageConfig& 
   if (type == "none") return {base};
   if (type == "linear") return {base, {factor}};
   if (type != "yarn" || setting("scaling.yarn_log_multiplier", 0.0) != 0)
-    fail("{}: its RoPE scaling is a form of '{}' that Hearth does not support", file, type);
+    fail<UnsupportedModel>("{}: its RoPE scaling is a form of '{}' that Hearth does not support", file, type);
   YarnScaling yarn{factor, setting("scaling.original_context_length", static_cast<double>(config.context_length))};
   yarn.beta_fast = setting("scaling.yarn_beta_fast", yarn.beta_fast);
   yarn.beta_slow = setting("scaling.yarn_beta_slow", yarn.beta_slow);
@@ -102,6 +110,8 @@ LanguageConfig read_config(const Gguf& gguf, const std::string& file) {
   const auto setting = [&](const char* name, const auto& fallback) {
     return value_or(gguf.metadata, config.family + '.' + name, fallback);
   };
+  if (setting("expert_count", 0) > 0) fail<UnsupportedModel>("{}: it is a mixture of experts", file);
+  if (setting("pooling_type", 0) > 0) fail<UnsupportedModel>("{}: it is an embedding model", file);
   const int layers = std::clamp(setting("block_count", 0), 0, kMaxLayers);
   if (!gguf.tensors.contains("token_embd.weight")) fail("{}: tensor token_embd.weight is missing", file);
   config.vocabulary_size = static_cast<int>(gguf.tensors.at("token_embd.weight").shape[0]);
@@ -120,7 +130,7 @@ LanguageConfig read_config(const Gguf& gguf, const std::string& file) {
   config.pairs_neighbours = config.family == "llama";
 
   if (setting("rope.dimension_count", config.head_size) != config.head_size)
-    fail("{}: its RoPE turns only part of a head", file);
+    fail<UnsupportedModel>("{}: its RoPE turns only part of a head", file);
   config.rope = read_gguf_rope(gguf.metadata, config, file);
   config.local_rope = {setting("rope.freq_base_swa", 1e4F)};
   if (const auto divisors = gguf.tensors.find("rope_freqs.weight"); divisors != gguf.tensors.end()) {
@@ -155,6 +165,11 @@ std::string transformers_name(std::string name, bool gemma) {
 
 }  // namespace
 
+void check_gguf_support(const Gguf& gguf, const std::string& file) {
+  read_config(gguf, file);
+  read_tokenizer_kind(gguf.metadata, file);
+}
+
 LanguageCheckpoint open_gguf_model(const std::filesystem::path& path) {
   Gguf gguf = open_gguf(path);
   LanguageCheckpoint checkpoint{
@@ -164,7 +179,8 @@ LanguageCheckpoint open_gguf_model(const std::filesystem::path& path) {
   }
   checkpoint.conventions.template_needs_parts =
       checkpoint.conventions.tokenizer->find_added(kIdefics3Border).has_value();
-  if (const auto projector = find_projector(path, gguf.metadata)) add_projector(*projector, checkpoint);
+  if (const auto projector = find_projector(path, gguf.metadata, Projectors::own))
+    add_projector(*projector, checkpoint);
   return checkpoint;
 }
 

@@ -19,8 +19,11 @@ std::string projector_type(const json& metadata) {
 }
 
 /// A folder may hold the projectors of many models, and one that is damaged must not stop the others.
-bool projector_fits(const fs::path& path, const std::string& family, int width) try {
+bool projector_fits(const fs::path& path, const std::string& family, int width, Projectors among) try {
   const Gguf gguf = open_gguf(path);
+  // SmolVLM's language model is a Llama.
+  if (family != "gemma3" && family != "llama")
+    return among == Projectors::any && value_or(gguf.metadata, "clip.vision.projection_dim", 0) == width;
   const bool gemma = family == "gemma3";
   const auto projection = gguf.tensors.find(gemma ? "mm.input_projection.weight" : "mm.model.fc.weight");
   if (projector_type(gguf.metadata) != (gemma ? "gemma3" : "idefics3") || projection == gguf.tensors.end())
@@ -80,15 +83,14 @@ std::string tower_tensor_name(std::string name, bool swaps_feed_forward) {
 
 }  // namespace
 
-std::optional<fs::path> find_projector(const fs::path& model, const json& metadata) {
+std::optional<fs::path> find_projector(const fs::path& model, const json& metadata, Projectors among) {
   const auto family = value_or<std::string>(metadata, "general.architecture", "");
-  if (family != "gemma3" && family != "llama") return std::nullopt;
   const int width = value_or(metadata, family + ".embedding_length", 0);
   std::vector<std::string> fitting;
   std::error_code unreadable;
   for (const fs::directory_entry& entry : fs::directory_iterator(fs::absolute(model).parent_path(), unreadable)) {
     const std::string path = entry.path();
-    if (is_projector_name(path) && entry.is_regular_file(unreadable) && projector_fits(path, family, width))
+    if (is_projector_name(path) && entry.is_regular_file(unreadable) && projector_fits(path, family, width, among))
       fitting.push_back(path);
   }
   std::ranges::sort(fitting);

@@ -8,8 +8,12 @@
 
 namespace hearth::formats {
 
+/// Those that Hearth's own engine runs, or all.
+enum class Projectors { own, any };
+
 /// The file beside the model whose projector fits it. `metadata` is the model's.
-std::optional<std::filesystem::path> find_projector(const std::filesystem::path& model, const nlohmann::json& metadata);
+std::optional<std::filesystem::path> find_projector(const std::filesystem::path& model, const nlohmann::json& metadata,
+                                                    Projectors among);
 
 /// Gives the checkpoint its vision, unless its tokenizer has no tokens for images.
 void add_projector(const std::filesystem::path& path, LanguageCheckpoint& checkpoint);

@@ -5,6 +5,7 @@
 #include "formats/file_kind.h"
 #include "formats/json_file.h"
 #include "formats/language/gguf.h"
+#include "formats/language/gguf_model.h"
 #include "formats/language/gguf_names.h"
 #include "formats/language/gguf_projector.h"
 #include "formats/language/huggingface_model.h"
@@ -22,10 +23,30 @@ std::uint64_t count_parameters(const Tensors& tensors) {
 }
 
 LanguageSummary summarize_gguf(const std::filesystem::path& path) {
-  const Gguf gguf = open_gguf(path, GgufKeys::without_tokenizer);
-  const auto family = value_or<std::string>(gguf.metadata, "general.architecture", "");
-  return {family, value_or(gguf.metadata, family + ".context_length", 0), count_parameters(gguf.tensors),
-          quantisation_in_name(path), find_projector(path, gguf.metadata).has_value()};
+  LanguageSummary summary{.quantisation = quantisation_in_name(path)};
+  try {
+    const Gguf gguf = open_gguf(path, GgufKeys::without_vocabulary);
+    summary.family = value_or<std::string>(gguf.metadata, "general.architecture", "");
+    // Some architectures list a size for each layer, and a single number iterates as a list of one.
+    const auto largest = [&](const char* name, int fallback) {
+      int size = 0;
+      for (const nlohmann::json& each : member(gguf.metadata, summary.family + '.' + name))
+        size = std::max(size, to_int(each));
+      return size > 0 ? size : fallback;
+    };
+    const int heads = largest("attention.head_count", 1);
+    summary.context_length = largest("context_length", 0);
+    summary.parameters = count_parameters(gguf.tensors);
+    summary.projector = find_projector(path, gguf.metadata, Projectors::any).value_or("");
+    summary.makes_embeddings = largest("pooling_type", 0) > 0;
+    summary.cached_values_per_token = std::uint64_t{2} * largest("block_count", 0) *
+                                      largest("attention.head_count_kv", heads) *
+                                      largest("attention.key_length", largest("embedding_length", 0) / heads);
+    check_gguf_support(gguf, path);
+  } catch (const UnsupportedModel& error) {
+    summary.unsupported = error.what();
+  }
+  return summary;
 }
 
 LanguageSummary summarize_safetensors(const std::filesystem::path& path) {

@@ -14,8 +14,15 @@ struct LanguageSummary {
   std::uint64_t parameters = 0;
   /// As in "Q4_K_M" or "BF16".
   std::string quantisation;
-  /// Whether a GGUF file has a projector beside it.
-  bool has_projector = false;
+
+  // The rest is only for GGUF files.
+
+  std::filesystem::path projector;
+  /// Why Hearth's own engine cannot run it. Empty if it can.
+  std::string unsupported;
+  bool makes_embeddings = false;
+  /// Keys and values, in all layers.
+  std::uint64_t cached_values_per_token = 0;
 };
 
 /// Reads only headers, and not the tokenizer. For a model that is absent or damaged the summary is empty, so that it

@@ -13,7 +13,7 @@ constexpr std::string_view kRecipe = "whispercpp";
 constexpr std::string_view kLanguageRecipe = "llamacpp";
 
 /// The device for a value of "whispercpp_backend" or "llamacpp_backend": the operator's own binary, else Hearth's own
-/// engine, else a published whisper-server. A device's name is a value too. Refuses one that cannot be used, and says
+/// engine, else a published server. A device's name is a value too. Refuses one that cannot be used, and says
 /// why.
 std::string device_for_backend(const relay::Manager& manager, const std::string& name, hub::ModelKind kind,
                                const std::string& field);
@@ -25,5 +25,7 @@ struct BackendLabel {
 };
 
 BackendLabel backend_of_device(const relay::Manager& manager, const std::string& device);
+/// "hearth", or the program that runs as a child.
+std::string engine_of_device(const std::string& device);
 
 }  // namespace hearth::serve

@@ -27,14 +27,20 @@ std::string recipe_of(const Model& model) {
   return std::string(model.kind() == hub::ModelKind::speech ? kRecipe : kLanguageRecipe);
 }
 
-/// A model that is not loaded has the context that it would get, memory allowing.
-void add_context_lengths(const Core& core, const Model& model, Json& entry) {
-  const int trained = model.summary().context_length;
-  if (trained <= 0) return;
-  entry["max_context_window"] = trained;
-  entry["context_length"] = api::context_length({.context_length = trained}, core.settings.model_options);
+/// A model that is not loaded has the engine and the context that it would get, memory allowing.
+void add_language_details(const Core& core, const Model& model, Json& entry) {
+  const formats::LanguageSummary summary = model.summary();
+  if (summary.makes_embeddings) entry["labels"] = {"embeddings"};
+  const bool is_relayed = !summary.unsupported.empty() || (model.is_gguf() && core.models.language_device() != "cpu");
+  entry["engine"] = is_relayed ? "llama-server" : "hearth";
+  if (summary.context_length > 0) {
+    entry["max_context_window"] = summary.context_length;
+    entry["context_length"] =
+        api::context_length({.context_length = summary.context_length}, core.settings.model_options);
+  }
   for (const ModelPool::Status& status : core.models.loaded()) {
-    if (status.model.checkpoint() == model.checkpoint()) entry["context_length"] = status.traits.context_length;
+    if (status.model.checkpoint() != model.checkpoint()) continue;
+    entry.update({{"engine", engine_of_device(status.device)}, {"context_length", status.traits.context_length}});
   }
 }
 
@@ -51,7 +57,7 @@ Json describe(const Core& core, const Model& model) {
       {"suggested", model.id && hub::display_name(*model.id) != model.id->text()},
       {"labels", model.kind() == hub::ModelKind::speech ? Json::array({"transcription", "realtime-transcription"})
                                                         : Json::array({"chat", "tool-calling"})}};
-  if (model.kind() == hub::ModelKind::language) add_context_lengths(core, model, entry);
+  if (model.kind() == hub::ModelKind::language) add_language_details(core, model, entry);
   if (model.sees_images()) entry["labels"].push_back("vision");
   if (size) entry["size"] = std::round(static_cast<double>(*size) / 1e6) / 1000;
   return entry;

@@ -18,7 +18,9 @@ Json describe(const ModelPool::Status& status, const relay::Manager& manager) {
       {"model_name", status.model.name},
       {"checkpoint", status.model.checkpoint()},
       {"last_use", now.count() - seconds_since(status.last_use)},
-      {"type", hears ? "transcription" : "llm"},
+      {"type", hears                            ? "transcription"
+               : status.traits.makes_embeddings ? "embedding"
+                                                : "llm"},
       {"device", backend.kind},
       {"pinned", status.pinned},
       {"is_busy", status.users > 0},
@@ -26,6 +28,7 @@ Json describe(const ModelPool::Status& status, const relay::Manager& manager) {
       {"recipe_options", hears ? Json{{"whispercpp_backend", backend.name}}
                                : Json{{"llamacpp_backend", backend.name}, {"ctx_size", status.traits.context_length}}},
       {"pid", status.pid},
+      {"engine", engine_of_device(status.device)},
       {"hearth_device", status.device},
       {"memory_bytes", status.bytes}};
 }
@@ -82,10 +85,11 @@ Json model_storage() {
           {"free_bytes", space.available}};
 }
 
-Json describe_backend(const relay::Manager& manager, const relay::Backend& backend, hub::ModelKind kind) {
+Json describe_backend(const relay::Manager& manager, const relay::Backend& backend, const std::string& name,
+                      hub::ModelKind kind) {
   Json entry = {{"devices", Json::array({backend.kind})}, {"state", "installed"}, {"message", ""}, {"action", ""}};
   try {
-    const auto managed = relay::backend_in(device_for_backend(manager, backend.name, kind, ""));
+    const auto managed = relay::backend_in(device_for_backend(manager, name, kind, ""));
     if (managed && !manager.has_own_binary(*managed)) entry["version"] = backend.release;
     if (managed && !manager.is_installed(*managed))
       entry.update({{"state", "installable"}, {"action", "POST /api/v1/install"}});
@@ -97,8 +101,13 @@ Json describe_backend(const relay::Manager& manager, const relay::Backend& backe
 
 Json describe_recipe(const relay::Manager& manager, hub::ModelKind kind, const std::string& default_device) {
   Json recipe = {{"default_backend", backend_of_device(manager, default_device).name}};
-  for (const auto& [name, backend] : manager.backends())
-    recipe["backends"][name] = describe_backend(manager, backend, kind);
+  for (const auto& [name, backend] : manager.backends()) {
+    // For language models, a back end that only whisper-server has is listed as unsupported.
+    const std::string bare = name.substr(name.find(':') + 1);
+    const bool is_its_own = backend.is_llama() == (kind == hub::ModelKind::language);
+    if (is_its_own || (kind == hub::ModelKind::language && !recipe["backends"].contains(bare)))
+      recipe["backends"][bare] = describe_backend(manager, backend, bare, kind);
+  }
   return recipe;
 }
 
@@ -126,7 +135,7 @@ Json system_info(const Core& core) {
             {"amd_npu", {{"available", !matching_paths("/sys/bus/pci/drivers/amdxdna/0*").empty()}}}}},
           {"recipes",
            {{kRecipe, describe_recipe(manager, hub::ModelKind::speech, default_name)},
-            {kLanguageRecipe, describe_recipe(manager, hub::ModelKind::language, "cpu")}}},
+            {kLanguageRecipe, describe_recipe(manager, hub::ModelKind::language, core.models.language_device())}}},
           {"hearth_devices", usable}};
 }
 

@@ -2,32 +2,23 @@
 
 #include <algorithm>
 
-#include "api/load_language_model.h"
-
 namespace hearth::serve {
 
-ModelOptions with_fitting_context(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options,
-                                  int wanted, const MemoryRoom& room) {
+FittedContext fit_context(const ContextWishes& wishes, const MemoryRoom& room,
+                          const std::function<std::uint64_t(const FittedContext&)>& memory_with) {
   constexpr int kStep = 1024;
   // A context shrinks this far to spare other models, and only then are they unloaded for it.
   constexpr int kComfortable = 4096;
-  if (options.context_length > 0) return options;
-  const int usual = api::context_length(checkpoint.config, options);
-  wanted = std::min(wanted, checkpoint.config.context_length);
-
-  ModelOptions fitted = options;
-  const auto fits = [&](int context, std::uint64_t bytes) {
-    fitted.context_length = context;
-    return api::expected_memory(checkpoint, fitted) <= bytes;
+  if (const FittedContext whole{std::max(wishes.usual, wishes.wanted)}; memory_with(whole) <= room.at_most)
+    return whole;
+  FittedContext context{wishes.wanted > 0 ? wishes.wanted : wishes.usual, true};
+  const auto shrink_to_fit = [&](std::uint64_t bytes, int least) {
+    while (context.tokens > least && memory_with(context) > bytes)
+      context.tokens = (context.tokens - 1) / kStep * kStep;
   };
-  if (fits(std::max(usual, wanted), room.at_most)) return fitted;
-
-  // From here on the KV cache holds one context, with no more room for kept prefixes.
-  fitted.cache_tokens = std::max(options.cache_tokens, 1);
-  int context = wanted > 0 ? wanted : usual;
-  while (wanted <= 0 && context > kComfortable && !fits(context, room.free)) context = (context - 1) / kStep * kStep;
-  while (!fits(context, room.at_most) && context > kStep) context = (context - 1) / kStep * kStep;
-  return fitted;
+  if (wishes.wanted <= 0) shrink_to_fit(room.free, kComfortable);
+  shrink_to_fit(room.at_most, kStep);
+  return context;
 }
 
 }  // namespace hearth::serve

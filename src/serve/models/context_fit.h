@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formats/language/checkpoint.h"
-#include "hearth/model_options.h"
+#include <cstdint>
+#include <functional>
 
 namespace hearth::serve {
 
@@ -13,9 +13,21 @@ struct MemoryRoom {
   std::uint64_t free = 0;
 };
 
-/// The options with a context and a KV cache that fit the room, where they leave those open. `wanted` is the context
-/// that a request asked for, or 0. If no useful context fits, the result does not fit either.
-ModelOptions with_fitting_context(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options,
-                                  int wanted, const MemoryRoom& room);
+struct ContextWishes {
+  /// What the model gets where memory is no concern.
+  int usual = 0;
+  /// What a request asked for, or 0.
+  int wanted = 0;
+};
+
+struct FittedContext {
+  int tokens = 0;
+  /// The KV cache is to hold one context, with no more room for kept prefixes.
+  bool is_tight = false;
+};
+
+/// If no useful context fits, the result does not fit either.
+FittedContext fit_context(const ContextWishes& wishes, const MemoryRoom& room,
+                          const std::function<std::uint64_t(const FittedContext&)>& memory_with);
 
 }  // namespace hearth::serve

@@ -5,23 +5,15 @@
 #include <algorithm>
 
 #include "api/devices.h"
-#include "api/load_language_model.h"
+#include "base/fail.h"
 #include "base/machine.h"
 #include "serve/log.h"
+#include "serve/models/language_device.h"
 #include "serve/telemetry.h"
 
 namespace hearth::serve {
 
 using namespace std::chrono_literals;
-
-namespace {
-
-std::filesystem::path download(const Model& model, const HasLeft& has_left) {
-  if (!model.size()) log("downloading {}", model.name);
-  return model.fetch(hub::Reuse::if_whole, stop_download_when(has_left));
-}
-
-}  // namespace
 
 ModelPool::ModelPool(const Settings& settings, std::vector<Model> kept)
     : options_(settings.model_options),
@@ -29,8 +21,14 @@ ModelPool::ModelPool(const Settings& settings, std::vector<Model> kept)
       budget_(settings.memory_budget > 0 ? settings.memory_budget : usable_memory() / 4 * 3),
       idle_unload_(settings.idle_unload),
       kept_(std::move(kept)),
-      backends_(settings.backends, [](const std::string& how) { log("warning: {}", how); }) {
+      backends_(settings.backends, [](const std::string& how) { log("warning: {}", how); }),
+      language_device_(settings.llamacpp_backend.empty()
+                           ? llama_device_beside(backends_, options_.device).value_or("cpu")
+                           : device_for_llama_backend(backends_, settings.llamacpp_backend)),
+      is_language_device_implied_(settings.llamacpp_backend.empty()) {
   api::check_model_options(options_);
+  if (options_.device.starts_with(relay::kLlamaPrefix))
+    fail<OptionError>("{0} runs only language models: give --llamacpp-backend {0}", options_.device);
   // Each of these fails for a device that cannot be used.
   if (const auto backend = relay::backend_in(options_.device)) {
     backends_.is_installed(*backend);
@@ -39,107 +37,6 @@ ModelPool::ModelPool(const Settings& settings, std::vector<Model> kept)
   }
   options_.on_warning = [](const std::string& warning) { log("warning: {}", warning); };
   if (idle_unload_ > 0s) janitor_ = std::jthread([this](const std::stop_token& stop) { unload_idle_models(stop); });
-}
-
-ModelPool::Lease ModelPool::acquire(const Model& model, const HasLeft& has_left,
-                                    const std::optional<std::string>& device, int wanted_context) try {
-  if (Lease found = lease_loaded(model, device, wanted_context)) return found;
-  // The choice of device depends on the kind of model, which may take its files to tell.
-  if (!device && !model.known_kind() && !(relay::backend_in(options_.device) && backends_.has_model(*model.id)))
-    download(model, has_left);
-  Slot slot{{.model = model, .device = device ? *device : device_for(model)}};
-  const std::function<void(Slot&)> load = prepare(model, slot.device, wanted_context, has_left);
-  std::unique_lock turn(loading_, std::defer_lock);
-  while (!turn.try_lock_for(20ms)) {
-    if (has_left && has_left()) throw Cancelled();
-  }
-  if (Lease found = lease_loaded(model, device, wanted_context)) return found;
-  const auto start = Clock::now();
-  load(slot);
-  log("loaded {} on {} in {:.2f}s", model.name, slot.device, seconds_since(start));
-  return admit(std::move(slot));
-} catch (const Refusal&) {
-  throw;
-} catch (const Cancelled&) {
-  throw;
-} catch (const Error& error) {
-  refuse({422, "model_load_error", "model", model.name}, "{}", error.what());
-}
-
-std::string ModelPool::device_for(const Model& model) const {
-  if (model.kind() == hub::ModelKind::language) {
-    if (options_.device != "cpu" && options_.device != "auto")
-      log("warning: {} will run on cpu, since {} runs only speech models", model.name, options_.device);
-    return "cpu";
-  }
-  if (const Lock lock(mutex_); chosen_devices_.contains(model.checkpoint()))
-    return chosen_devices_.at(model.checkpoint());
-  return relay::backend_in(options_.device) ? options_.device : api::choose_speech_device(options_).name;
-}
-
-std::function<void(ModelPool::Slot&)> ModelPool::prepare(const Model& model, const std::string& device,
-                                                         int wanted_context, const HasLeft& has_left) {
-  if (const auto backend = relay::backend_in(device)) {
-    auto managed = std::make_shared<std::unique_ptr<relay::ManagedWhisper>>(
-        backends_.prepare(*backend, model.id, model.path, options_.threads, stop_download_when(has_left)));
-    return [this, managed, has_left](Slot& slot) {
-      if (is_exclusive(slot.device)) refuse_if_pinned_on(slot.device, slot.model);
-      make_room(slot.model, slot.bytes = (*managed)->expected_memory());
-      (*managed)->start(has_left);
-      slot.engine = std::make_unique<LoadedModel>(slot.model, std::move(*managed));
-    };
-  }
-  return [this, wanted_context, path = download(model, has_left)](Slot& slot) {
-    slot.model.kind() == hub::ModelKind::speech ? load_speech(slot, path) : load_language(slot, path, wanted_context);
-  };
-}
-
-void ModelPool::load_speech(Slot& slot, const std::filesystem::path& path) {
-  ModelOptions options = options_;
-  options.device = slot.device;
-  auto recognizer =
-      api::open_recognizer(path, options, [&](std::uint64_t bytes) { make_room(slot.model, slot.bytes = bytes); });
-  // Other devices compile on first use. The first command should neither wait for that nor find that it fails.
-  if (slot.device != "cpu") recognizer->warm_up();
-  slot.engine = std::make_unique<LoadedModel>(slot.model, std::move(recognizer));
-}
-
-void ModelPool::load_language(Slot& slot, const std::filesystem::path& path, int wanted_context) {
-  ModelOptions asked = options_;
-  asked.device = slot.device;
-  asked.precision = chat_precision_.value_or(asked.precision);
-  asked.static_shapes = false;
-  const formats::LanguageCheckpoint checkpoint = formats::open_language_checkpoint(path);
-  take_place_of_copy(slot);
-  const ModelOptions options = with_fitting_context(checkpoint, asked, wanted_context, room());
-  make_room(slot.model, slot.bytes = api::expected_memory(checkpoint, options));
-  if (const int usual = api::context_length(checkpoint.config, asked); options.context_length < usual) {
-    log("warning: {} gets a context of {} tokens and not {}, to fit a --memory-budget of {} MB", slot.model.name,
-        options.context_length, usual, budget_ / kMegabyte);
-  }
-  if (asked.context_length == 0 && options.context_length < checkpoint.config.context_length)
-    slot.settled_context = std::max(options.context_length, wanted_context);
-  slot.engine = std::make_unique<LoadedModel>(slot.model, api::load_language_model(checkpoint, options));
-}
-
-void ModelPool::take_place_of_copy(Slot& slot) {
-  Lock lock(mutex_);
-  for (Slot& other : slots_) {
-    if (other.retired || other.model.checkpoint() != slot.model.checkpoint()) continue;
-    slot.pinned = other.pinned;
-    retire(other, "a request asks for a longer context");
-  }
-  free_retired(std::move(lock));
-}
-
-MemoryRoom ModelPool::room() const {
-  const Lock lock(mutex_);
-  MemoryRoom left{budget_, budget_};
-  for (const Slot& slot : slots_) {
-    left.free -= std::min(left.free, slot.bytes);
-    if (slot.pinned) left.at_most -= std::min(left.at_most, slot.bytes);
-  }
-  return left;
 }
 
 bool ModelPool::is_exclusive(const std::string& device) const {

@@ -40,7 +40,7 @@ class ModelPool {
   /// Downloads and loads the model if need be. Without a `device`, any loaded copy will do, and a new one goes to the
   /// device that was last asked for. A copy on another device goes on serving until the new one has loaded.
   /// A language model whose context is below `wanted_context` is loaded again, if that could give it more.
-  Lease acquire(const Model& model, const HasLeft& has_left, const std::optional<std::string>& device = {},
+  Lease acquire(const Model& model, const HasLeft& has_left, std::optional<std::string> device = {},
                 int wanted_context = 0);
   /// Lets a loaded model be idle for this long, if that is longer than the server's own limit.
   void keep_alive(const Model& model, std::chrono::seconds idle_limit);
@@ -52,6 +52,8 @@ class ModelPool {
   std::vector<Status> loaded() const;
   /// Those of the loaded model, or else the likely ones. It never waits for a load.
   speech::RecognizerTraits speech_traits(const Model& model) const;
+  /// Where GGUF models go by default.
+  const std::string& language_device() const { return language_device_; }
   std::uint64_t budget() const { return budget_; }
   const relay::Manager& backends() const { return backends_; }
 
@@ -60,6 +62,8 @@ class ModelPool {
     std::unique_ptr<LoadedModel> engine;
     /// A retired slot takes no new users, and is freed when the last one leaves.
     bool retired = false;
+    /// Nobody asked for this device by name, so the CPU will do if it fails.
+    bool is_device_implied = false;
     /// A request for a context up to this would get no more from another load.
     int settled_context = std::numeric_limits<int>::max();
   };
@@ -67,15 +71,24 @@ class ModelPool {
 
   Lease lease_loaded(const Model& model, const std::optional<std::string>& device, int wanted_context);
   Lease lease(Slot& slot);
-  std::string device_for(const Model& model) const;
-  /// Downloads what the model needs there. The result loads it into a slot.
-  std::function<void(Slot&)> prepare(const Model& model, const std::string& device, int wanted_context,
-                                     const HasLeft& has_left);
+  std::string device_for(const Model& model, const std::optional<std::string>& asked) const;
+
+  // Loading, in model_loading.cc.
+
+  /// Downloads what the slot's model needs on its device. The result loads it there.
+  std::function<void(Slot&)> prepare(Slot& slot, int wanted_context, const HasLeft& has_left);
+  /// Nothing if the model goes to the CPU after all, since its GPU was only implied by the server's device.
+  std::optional<relay::ManagedLlama::Launch> prepare_llama(Slot& slot, const HasLeft& has_left) const;
   void load_speech(Slot& slot, const std::filesystem::path& path);
   void load_language(Slot& slot, const std::filesystem::path& path, int wanted_context);
-  /// Retires the model's loaded copy, whose pin the slot takes over.
+  void load_llama(Slot& slot, relay::ManagedLlama::Launch launch, int wanted_context, const HasLeft& has_left);
+  /// Chooses a language model's context, and makes room for the model with it.
+  FittedContext reserve_context(Slot& slot, int trained, int wanted,
+                                const std::function<std::uint64_t(const FittedContext&)>& memory_with);
+  /// Retires the model's loaded copy on the slot's device, and gives the slot its pin.
   void take_place_of_copy(Slot& slot);
   MemoryRoom room() const;
+
   bool is_exclusive(const std::string& device) const;
   void refuse_if_pinned_on(const std::string& device, const Model& newcomer) const;
   Lease admit(Slot slot);
@@ -91,6 +104,8 @@ class ModelPool {
   std::chrono::seconds idle_unload_;
   std::vector<Model> kept_;
   relay::Manager backends_;
+  std::string language_device_;
+  bool is_language_device_implied_;
   /// Held through a load, so that the budget is checked for one at a time.
   std::timed_mutex loading_;
   mutable std::mutex mutex_;

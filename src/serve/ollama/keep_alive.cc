@@ -33,7 +33,7 @@ double parse_duration(std::string_view text) {
 
 std::optional<std::chrono::seconds> read_keep_alive(const Fields& fields) {
   const Json& given = fields.raw("keep_alive");
-  if (given.is_null() || given == "") return std::nullopt;
+  if (given.is_null() || given == Json("")) return std::nullopt;
   const double seconds = given.is_number()   ? given.get<double>()
                          : given.is_string() ? parse_duration(given.get<std::string>())
                                              : NAN;

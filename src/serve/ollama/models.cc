@@ -70,9 +70,9 @@ std::string model_or_name(const Fields& fields) {
 HttpResponse show(Core& core, HttpRequest& request) {
   const Model model = core.catalog.find(model_or_name(read_json(request)));
   if (!model.size()) refuse({404, "model_not_found"}, "the model '{}' has not been pulled", model.name);
-  Json capabilities = Json::array({"completion", "tools"});
-  if (model.sees_images()) capabilities.push_back("vision");
   const formats::LanguageSummary summary = model.summary();
+  Json capabilities = summary.makes_embeddings ? Json::array({"embedding"}) : Json::array({"completion", "tools"});
+  if (model.sees_images()) capabilities.push_back("vision");
   const Json info = {{"general.architecture", summary.family},
                      {"general.parameter_count", summary.parameters},
                      {summary.family + ".context_length", summary.context_length}};

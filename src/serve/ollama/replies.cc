@@ -94,18 +94,6 @@ std::vector<Message> single_turn(const Fields& fields, const Settings& settings)
   return system.empty() ? std::vector{asked} : std::vector<Message>{{"system", system}, asked};
 }
 
-std::function<Reply(const ChatOptions&)> prepare(const Generation& generation, const std::vector<Message>& messages,
-                                                 const ChatOptions& options, bool raw) {
-  if (!raw) return std::bind_front(&text::Chat::run, generation.chat(messages, options));
-  text::Engine& engine = generation.engine();
-  text::Request request =
-      text::completion_request(text::prompt_tokens(engine.model().conventions, messages.back().content), options);
-  engine.check(request);
-  return [&engine, request](const ChatOptions& told) {
-    return engine.generate({request.prompt, static_cast<const GenerateOptions&>(told), request.grammar});
-  };
-}
-
 HttpResponse answer(Core& core, bool is_chat, HttpRequest& request) {
   const Fields fields = read_json_with_images(request);
   const std::vector<Message> messages =
@@ -126,7 +114,9 @@ HttpResponse answer(Core& core, bool is_chat, HttpRequest& request) {
   const LineMaker line{name, is_chat, request.record.start};
   if (messages.empty()) return json_reply(line.without_reply("load"));
 
-  const auto run = prepare(*generation, messages, options, !is_chat && fields.flag("raw") == true);
+  const Generation::Runner run = !is_chat && fields.flag("raw") == true
+                                     ? generation->completion(messages.back().content, options)
+                                     : generation->chat(messages, options);
   if (fields.flag("stream") == false) {
     const Reply reply = generation->account(run(options));
     return json_reply(line.last(reply.message, reply.logprobs, reply));

@@ -17,8 +17,8 @@ Json describe(const ToolCall& call) {
           {"function", {{"name", call.name}, {"arguments", call.arguments}}}};
 }
 
-Reply whole_choice(const text::Chat& chat, const ChatOptions& options, const ChoiceSender& send) {
-  Reply reply = chat.run(options);
+Reply whole_choice(const Generation::Runner& chat, const ChatOptions& options, const ChoiceSender& send) {
+  Reply reply = chat(options);
   const auto& [role, content, calls, reasoning, images] = reply.message;
   Json message = {{"role", role}, {"content", content.empty() && !calls.empty() ? Json() : Json(content)}};
   if (!reasoning.empty()) message["reasoning_content"] = reasoning;
@@ -29,7 +29,7 @@ Reply whole_choice(const text::Chat& chat, const ChatOptions& options, const Cho
   return reply;
 }
 
-Reply streamed_choice(const text::Chat& chat, ChatOptions options, const ChoiceSender& send) {
+Reply streamed_choice(const Generation::Runner& chat, ChatOptions options, const ChoiceSender& send) {
   std::vector<TokenChoice> unsent;
   const auto send_delta = [&](const Json& delta, const Json& finish_reason = nullptr) {
     send({{"delta", delta}, {"logprobs", describe(std::exchange(unsent, {}))}, {"finish_reason", finish_reason}});
@@ -44,7 +44,7 @@ Reply streamed_choice(const text::Chat& chat, ChatOptions options, const ChoiceS
     send_delta({{"tool_calls", Json::array({described})}});
   };
   send_delta({{"role", "assistant"}, {"content", ""}});
-  Reply reply = chat.run(options);
+  Reply reply = chat(options);
   send_delta(Json::object(), finish_name(reply.finish_reason));
   return reply;
 }
@@ -60,7 +60,7 @@ HttpResponse complete_chat(Core& core, HttpRequest& request) {
                                                                             const ChoiceSender& send) {
     ChatOptions seeded = options;
     seeded.seed = seed;
-    return streamed ? streamed_choice(*chat, seeded, send) : whole_choice(*chat, seeded, send);
+    return streamed ? streamed_choice(chat, seeded, send) : whole_choice(chat, seeded, send);
   };
   return completion_reply(request, fields,
                           {"chatcmpl-", "chat.completion", "chat.completion.chunk", generation, 1, choose});

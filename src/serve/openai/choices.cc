@@ -8,8 +8,6 @@
 namespace hearth::serve {
 namespace {
 
-constexpr int kMaxChoices = 128;
-
 std::string read_schema(const Fields& format) {
   const std::string type = format.choice("type", {"text", "json_object", "json_schema"});
   if (type == "text") return "";
@@ -58,6 +56,7 @@ Json make_choices(const Completion& completion, int count, std::optional<std::ui
     const Reply reply = completion.generation->account(
         completion.choose(index / count, seed ? std::optional(*seed + index % count) : seed, streamed, send_numbered));
     total.reply_tokens += reply.reply_tokens;
+    total.drafted_tokens += reply.drafted_tokens;
     total.reply_seconds += reply.reply_seconds;
     if (index % count != 0) continue;
     total.prompt_tokens += reply.prompt_tokens;

@@ -7,6 +7,8 @@
 
 namespace hearth::serve {
 
+constexpr int kMaxChoices = 128;
+
 std::string random_id(std::string_view prefix);
 const char* finish_name(FinishReason reason);
 

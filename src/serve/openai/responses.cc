@@ -149,7 +149,7 @@ HttpResponse create_response(Core& core, HttpRequest& request) {
     told.on_text = [&](const std::string& text) { writer.add_text(/*is_reasoning=*/false, text); };
     told.on_reasoning = [&](const std::string& text) { writer.add_text(/*is_reasoning=*/true, text); };
     told.on_tool_call = [&](const ToolCall& call) { writer.add_call(call); };
-    return writer.finish(generation->account(chat->run(told)));
+    return writer.finish(generation->account(chat(told)));
   };
   if (fields.flag("stream") == true) return event_reply(request.record, ErrorShape::envelope, respond);
   return json_reply(respond([](std::string_view, const Json&) {}));

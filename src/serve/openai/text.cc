@@ -17,27 +17,26 @@ bool is_token_list(const Json& value) {
   return value.is_array() && std::ranges::all_of(value, is_token);
 }
 
-std::vector<std::vector<int>> read_prompts(const Json& given, const formats::LanguageConventions& conventions) {
-  std::vector<std::vector<int>> prompts;
-  for (const Json& prompt : given.is_array() && !is_token_list(given) ? given : Json::array({given})) {
-    if (!prompt.is_string() && !is_token_list(prompt))
-      refuse({400, "invalid_value", "prompt"}, "'prompt' must be text, token ids, or a list of either");
-    prompts.push_back(prompt.is_string() ? text::prompt_tokens(conventions, prompt.get<std::string>())
-                                         : prompt.get<std::vector<int>>());
-  }
+Json read_prompts(const Json& given) {
+  Json prompts = given.is_array() && !is_token_list(given) ? given : Json::array({given});
+  if (!std::ranges::all_of(prompts, [](const Json& prompt) { return prompt.is_string() || is_token_list(prompt); }))
+    refuse({400, "invalid_value", "prompt"}, "'prompt' must be text, token ids, or a list of either");
+  if (prompts.size() > kMaxChoices)
+    refuse({400, "invalid_value", "n"}, "a request may ask for {} choices in all", kMaxChoices);
   return prompts;
 }
 
 /// The log-probabilities that have yet to be sent, in the older form: a list for each kind of value.
 class Logprobs {
  public:
-  void add(const std::string& bytes, const TokenChoice* choice) {
+  void add(const TokenChoice& choice) {
+    const std::string& bytes = choice.bytes;
     Json likeliest;
-    for (const TokenLogprob& other : choice != nullptr ? choice->likeliest : std::vector<TokenLogprob>())
-      likeliest[other.bytes] = other.logprob;
-    if (choice != nullptr) likeliest[bytes] = choice->logprob;
+    for (const TokenLogprob& other : choice.likeliest) likeliest[other.bytes] = other.logprob;
+    if (!std::isnan(choice.logprob)) likeliest[bytes] = choice.logprob;
     lists_["tokens"].push_back(bytes);
-    lists_["token_logprobs"].push_back(choice != nullptr ? Json(choice->logprob) : Json());
+    // JSON writes NaN as null.
+    lists_["token_logprobs"].push_back(choice.logprob);
     lists_["top_logprobs"].push_back(likeliest);
     lists_["text_offset"].push_back(characters_);
     characters_ += std::ranges::count_if(bytes, [](char byte) { return (byte & 0xC0) != 0x80; });
@@ -49,24 +48,18 @@ class Logprobs {
   std::int64_t characters_ = 0;
 };
 
-Reply make_choice(text::Engine& engine, text::Request request, bool echo, bool streamed, const ChoiceSender& send) {
-  const formats::TextTokenizer& tokenizer = *engine.model().conventions.tokenizer;
+Reply make_choice(const Generation::Runner& run, ChatOptions options, bool streamed, const ChoiceSender& send) {
   std::string text;
   Logprobs logprobs;
   const auto flush = [&](const Json& finish_reason) {
     send({{"text", std::exchange(text, "")}, {"logprobs", logprobs.take()}, {"finish_reason", finish_reason}});
   };
-  for (const int token : echo ? request.prompt : std::vector<int>()) text += tokenizer.name(token);
-  if (echo && request.options.logprobs) {
-    request.first_scored = 1;
-    logprobs.add(std::string(tokenizer.name(request.prompt[0])), nullptr);
-  }
-  request.options.on_token = [&](const TokenChoice& choice) { logprobs.add(choice.bytes, &choice); };
-  request.options.on_text = [&](const std::string& piece) {
+  options.on_token = [&](const TokenChoice& choice) { logprobs.add(choice); };
+  options.on_text = [&](const std::string& piece) {
     text += piece;
     if (streamed) flush(nullptr);
   };
-  Reply reply = engine.generate(request);
+  Reply reply = run(options);
   flush(finish_name(reply.finish_reason));
   return reply;
 }
@@ -84,18 +77,13 @@ HttpResponse complete_text(Core& core, HttpRequest& request) {
   const bool echo = fields.flag("echo").value_or(false);
 
   const auto generation = std::make_shared<Generation>(core, request, fields.text("model").value_or(""));
-  text::Engine& engine = generation->engine();
-  const std::vector<std::vector<int>> prompts = read_prompts(fields.raw("prompt"), engine.model().conventions);
-  text::Request shared = text::completion_request({}, options);
-  for (const std::vector<int>& prompt : prompts) {
-    shared.prompt = prompt;
-    engine.check(shared);
-  }
-  const auto choose = [&engine, prompts, shared, echo](int prompt, auto seed, bool streamed, const ChoiceSender& send) {
-    text::Request each = shared;
-    each.prompt = prompts[prompt];
-    each.options.seed = seed;
-    return make_choice(engine, std::move(each), echo, streamed, send);
+  std::vector<Generation::Runner> prompts;
+  for (const Json& prompt : read_prompts(fields.raw("prompt")))
+    prompts.push_back(generation->completion(prompt, options, echo));
+  const auto choose = [prompts, options](int prompt, auto seed, bool streamed, const ChoiceSender& send) {
+    ChatOptions seeded{options};
+    seeded.seed = seed;
+    return make_choice(prompts[prompt], seeded, streamed, send);
   };
   return completion_reply(
       request, fields,

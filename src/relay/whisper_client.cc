@@ -1,71 +1,15 @@
-#include "relay/client.h"
-
-#include <curl/curl.h>
-#include <netinet/in.h>
+#include "relay/whisper_client.h"
 
 #include <map>
-#include <memory>
 
 #include "base/fail.h"
 #include "base/text.h"
 #include "formats/json_file.h"
+#include "relay/loopback.h"
 #include "speech/languages.h"
 
 namespace hearth::relay {
 namespace {
-
-struct Answer {
-  /// 0 if there was none, and then the body says why.
-  long status = 0;
-  std::string body;
-};
-
-class Request {
- public:
-  Request(int port, const char* path, std::chrono::seconds timeout) {
-    curl_easy_setopt(curl_.get(), CURLOPT_URL, std::format("http://127.0.0.1:{}{}", port, path).c_str());
-    curl_easy_setopt(curl_.get(), CURLOPT_PROXY, "");
-    curl_easy_setopt(curl_.get(), CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl_.get(), CURLOPT_TIMEOUT, static_cast<long>(timeout.count()));
-  }
-
-  void set_form(const std::map<std::string, std::string>& fields, const WavFile& audio) {
-    for (const auto& [name, value] : fields) curl_mime_data(add_part(name.c_str()), value.data(), value.size());
-    curl_mime_filedata(add_part("file"), audio.path().c_str());
-    curl_easy_setopt(curl_.get(), CURLOPT_MIMEPOST, form_.get());
-  }
-
-  Answer send(const std::function<bool()>& should_cancel) {
-    const curl_write_callback keep = [](char* data, std::size_t, std::size_t size, void* body) {
-      static_cast<std::string*>(body)->append(data, size);
-      return size;
-    };
-    const curl_xferinfo_callback ask = [](void* callback, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
-      return (*static_cast<const std::function<bool()>*>(callback))() ? 1 : 0;
-    };
-    Answer answer;
-    curl_easy_setopt(curl_.get(), CURLOPT_WRITEFUNCTION, keep);
-    curl_easy_setopt(curl_.get(), CURLOPT_WRITEDATA, &answer.body);
-    curl_easy_setopt(curl_.get(), CURLOPT_XFERINFOFUNCTION, ask);
-    curl_easy_setopt(curl_.get(), CURLOPT_XFERINFODATA, &should_cancel);
-    curl_easy_setopt(curl_.get(), CURLOPT_NOPROGRESS, should_cancel ? 0L : 1L);
-    const CURLcode code = curl_easy_perform(curl_.get());
-    if (code == CURLE_ABORTED_BY_CALLBACK) throw Cancelled();
-    if (code != CURLE_OK) return {0, curl_easy_strerror(code)};
-    curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &answer.status);
-    return answer;
-  }
-
- private:
-  curl_mimepart* add_part(const char* name) {
-    curl_mimepart* part = curl_mime_addpart(form_.get());
-    curl_mime_name(part, name);
-    return part;
-  }
-
-  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl_{curl_easy_init(), curl_easy_cleanup};
-  std::unique_ptr<curl_mime, decltype(&curl_mime_free)> form_{curl_mime_init(curl_.get()), curl_mime_free};
-};
 
 std::map<std::string, std::string> form_of(const TranscribeOptions& options, std::string_view language) {
   const auto text = [](const auto& value) { return std::format("{}", value); };
@@ -142,23 +86,11 @@ struct ReplyReader {
 
 }  // namespace
 
-int free_port() {
-  const FileDescriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (::bind(socket.get(), generic, size) != 0 || ::getsockname(socket.get(), generic, &size) != 0)
-    fail_errno("127.0.0.1", "find a free port");
-  return ntohs(address.sin_port);
-}
-
-bool is_healthy(int port) { return Request(port, "/health", std::chrono::seconds(2)).send({}).status == 200; }
-
 Transcript request_transcript(int port, const WavFile& audio, const TranscribeOptions& options,
                               std::string_view language) try {
   // Only a child that hangs takes this long.
-  Request request(port, "/inference", std::chrono::seconds(600 + 20 * static_cast<long>(audio.seconds())));
-  request.set_form(form_of(options, language), audio);
+  LoopbackRequest request(port, "/inference", std::chrono::seconds(600 + 20 * static_cast<long>(audio.seconds())));
+  request.set_form(form_of(options, language), audio.path());
   const auto [status, body] = request.send(options.should_cancel);
   if (status != 200) fail<ChildError>("whisper-server gave no transcript (status {}): {:.300}", status, body);
   const nlohmann::json reply = nlohmann::json::parse(body);
