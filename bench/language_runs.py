@@ -49,8 +49,8 @@ def tokens_of_text(arguments: argparse.Namespace) -> list[int]:
 
 
 @contextlib.contextmanager
-def language_server(arguments: argparse.Namespace, precision: str) -> Iterator[Server]:
-    flags = ["-m", arguments.model, "-t", arguments.threads, "--precision", precision, "--no-wyoming"]
+def language_server(arguments: argparse.Namespace, precision: str, model: object = None) -> Iterator[Server]:
+    flags = ["-m", model or arguments.model, "-t", arguments.threads, "--precision", precision, "--no-wyoming"]
     with serve(arguments.hearth, flags) as server:
         yield server
 

@@ -3,6 +3,7 @@
 bench/language_speed.py TEXT --model HuggingFaceTB/SmolLM2-135M-Instruct --llama-bench FILE --gguf FILE
 """
 
+import functools
 import itertools
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -79,18 +80,21 @@ def main() -> None:
     parser.add_argument("--precision", default="int8")
     parser.add_argument("--lengths", type=int, nargs="*", default=[512, 8000])
     parser.add_argument("--no-reuse", action="store_true")
+    parser.add_argument("--same-file", action="store_true", help="Hearth runs the GGUF file too")
     add_peer_arguments(parser)
     arguments = parser.parse_args()
-    if bool(arguments.llama_bench) != bool(arguments.gguf):
-        parser.error("--llama-bench and --gguf go together")
+    if bool(arguments.llama_bench or arguments.same_file) != bool(arguments.gguf):
+        parser.error("--gguf goes with --llama-bench or --same-file")
     prompts, end_token = Prompts(tokens_of_text(arguments)), tokenizer_of(arguments).eos_token_id
 
+    their_rate = functools.cache(functools.partial(peer_rate, arguments))
+
     def compare(name: str, ours: float, prompt: int, reply: int) -> None:
-        theirs = peer_rate(arguments, prompt, reply) if arguments.gguf else None
+        theirs = their_rate(prompt, reply) if arguments.llama_bench else None
         print_row(name, f"{ours:.1f}", *((f"{theirs:.1f}", f"{ours / theirs:.2f}") if theirs else ("", "")))
 
     print_header("Tokens a second", "Hearth", "llama.cpp", "Ratio")
-    with language_server(arguments, arguments.precision) as server:
+    with language_server(arguments, arguments.precision, arguments.gguf if arguments.same_file else None) as server:
         for length in arguments.lengths:
             compare(f"A prompt of {length}", prompt_rate(server, prompts, length), length, 0)
         one, many = (reply_rate(server, prompts, streams, end_token) for streams in (1, STREAMS))

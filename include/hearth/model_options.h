@@ -8,7 +8,7 @@
 namespace hearth {
 
 enum class Precision {
-  int8,  ///< 8-bit products: the fast default.
+  int8,  ///< 8-bit products: the fast default. A GGUF file's weights of 4 to 6 bits stay as they are.
   f32,   ///< The reference that int8 is tested against.
   int4,  ///< int8 with 4-bit weights: half the memory, and less accurate. Only on the CPU.
   f16,   ///< 16-bit weights. On every device but the CPU.

@@ -1,6 +1,7 @@
 #include "api/load_language_model.h"
 
 #include "api/devices.h"
+#include "backends/cpu/strip_types.h"
 #include "base/arithmetic.h"
 #include "formats/named_tensors.h"
 #include "graph/passes.h"
@@ -20,6 +21,23 @@ int padded_head_size(int head_size) { return round_up(head_size, 64); }
 double tower_weights(const formats::VisionConfig& tower) {
   const int padded_width = tower.heads * padded_head_size(tower.width / tower.heads);
   return (4.0 * padded_width + 2.0 * tower.feed_forward_width) * tower.width * tower.layers;
+}
+
+/// Bytes less than the precision's own forms would take.
+double saved_by_stored_types(const formats::LanguageCheckpoint& checkpoint, Precision precision) {
+  const std::string head = checkpoint.tensors.contains("lm_head.weight") ? "lm_head.weight" : "embed_tokens.weight";
+  double saved = 0;
+  for (const auto& [name, tensor] : checkpoint.tensors) {
+    const bool is_in_layer = name.starts_with("layers.");
+    if (!is_in_layer && name != head && name != "embed_tokens.weight") continue;
+    if (tensor.shape.size() != 2 || tensor.shape[1] % 64 != 0 || !cpu::stays_as_stored(tensor.type, precision))
+      continue;
+    const double bytes_per_64 = name == head ? 1.5 * 68 : is_in_layer && precision == Precision::int4 ? 40 : 68;
+    // Scales of six bits each get a byte.
+    saved += static_cast<double>(tensor.shape[0] * tensor.shape[1]) * bytes_per_64 / 64 -
+             1.03 * static_cast<double>(tensor.bytes.size());
+  }
+  return saved;
 }
 
 struct KvCachePlan {
@@ -97,8 +115,9 @@ std::uint64_t expected_memory(const formats::LanguageCheckpoint& checkpoint, con
   const double tables = width * config.vocabulary_size * (checkpoint.tensors.contains("lm_head.weight") ? 2.5 : 1.5);
   const double weights = options.precision == Precision::f32
                              ? 4 * (layers + tables)
-                             : (layers * (options.precision == Precision::int4 ? 36 : 68) + tables * 68) / 64;
-  return static_cast<std::uint64_t>(weights + cache.bytes_per_token * cache.pages * graph::kPageSize);
+                             : (layers * (options.precision == Precision::int4 ? 40 : 68) + tables * 68) / 64;
+  return static_cast<std::uint64_t>(weights - saved_by_stored_types(checkpoint, options.precision) +
+                                    cache.bytes_per_token * cache.pages * graph::kPageSize);
 }
 
 }  // namespace hearth::api

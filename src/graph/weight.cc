@@ -16,6 +16,27 @@ WeightRef combined(const WeightRef& a, const WeightRef& b, Combine combine) {
   });
 }
 
+/// A weight whose rows are those of others. `source_of` gives a row's weight and its row there, or null for zeros.
+template <typename SourceOf>
+WeightRef with_rows_from(const Weight& first, int rows, bool keeps_form, SourceOf find_source) {
+  const auto source_of = std::make_shared<SourceOf>(std::move(find_source));
+  Weight view{first.name, rows, first.columns, [=](int row, std::span<float> values) {
+                const auto [source, at] = (*source_of)(row);
+                source != nullptr ? source->read_row(at, values) : void(std::ranges::fill(values, 0));
+              }};
+  if (keeps_form) {
+    view.form_of_row = [=](int row) {
+      const auto [source, at] = (*source_of)(row);
+      return source != nullptr ? source->form_of_row(at) : RowForm();
+    };
+    view.read_stored_row = [=](int row) {
+      const auto [source, at] = (*source_of)(row);
+      return source != nullptr ? source->read_stored_row(at) : std::span<const std::byte>();
+    };
+  }
+  return std::make_shared<Weight>(std::move(view));
+}
+
 }  // namespace
 
 WeightRef zeros(int columns) {
@@ -26,10 +47,12 @@ WeightRef zeros(int columns) {
 WeightRef stack_rows(const std::vector<WeightRef>& parts) {
   int rows = 0;
   for (const WeightRef& part : parts) rows += part->rows;
-  return std::make_shared<Weight>(parts[0]->name, rows, parts[0]->columns, [=](int row, std::span<float> values) {
+  const bool keeps_form =
+      std::ranges::all_of(parts, [](const WeightRef& part) { return part->form_of_row != nullptr; });
+  return with_rows_from(*parts[0], rows, keeps_form, [parts](int row) {
     auto part = parts.begin();
     for (; row >= (*part)->rows; ++part) row -= (*part)->rows;
-    (*part)->read_row(row, values);
+    return std::pair(part->get(), row);
   });
 }
 
@@ -52,10 +75,9 @@ Indices in_order(int count) {
 
 WeightRef pick_rows(const WeightRef& weight, const Indices& rows) {
   if (!weight || rows == in_order(weight->rows)) return weight;
-  return std::make_shared<Weight>(weight->name, rows.size(), weight->columns, [=](int row, std::span<float> values) {
-    if (rows[row] >= 0) return weight->read_row(rows[row], values);
-    std::ranges::fill(values, 0);
-  });
+  return with_rows_from(
+      *weight, static_cast<int>(rows.size()), weight->form_of_row != nullptr,
+      [weight, rows](int row) { return std::pair(rows[row] >= 0 ? weight.get() : nullptr, rows[row]); });
 }
 
 WeightRef pick_columns(const WeightRef& weight, const Indices& columns) {

@@ -2,11 +2,22 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "base/tensor.h"
+
 namespace hearth::graph {
+
+/// How a checkpoint stores one row of a weight.
+struct RowForm {
+  /// Nothing for a row of zeros, which fits any type.
+  std::optional<ElementType> type;
+  /// Rounding this row harms the model more than most, so a back end that rounds to 4 bits should give it more.
+  bool is_sensitive = false;
+};
 
 /// A constant matrix, read on demand so that a back end with a packed copy never touches the checkpoint.
 struct Weight {
@@ -15,6 +26,13 @@ struct Weight {
   int columns = 0;
   /// May be called from several threads at once.
   std::function<void(int row, std::span<float> values)> read_row;
+
+  // These two are set where a back end may use quantised rows as they are stored. Only views that keep rows whole keep
+  // them.
+
+  std::function<RowForm(int row)> form_of_row;
+  /// Empty for a row of zeros.
+  std::function<std::span<const std::byte>(int row)> read_stored_row;
 };
 using WeightRef = std::shared_ptr<const Weight>;
 

@@ -167,15 +167,6 @@ struct CacheEntry {
   Value value[kTile];
 };
 
-HWY_INLINE Floats load(const hwy::float16_t* from) {
-  return hn::PromoteTo(kF32, hn::LoadU(hn::Rebind<hwy::float16_t, FloatTag>(), from));
-}
-
-HWY_INLINE void store(Floats values, hwy::float16_t* to) {
-  const hn::Rebind<hwy::float16_t, FloatTag> halves;
-  hn::StoreU(hn::DemoteTo(halves, values), halves, to);
-}
-
 template <typename Format>
 void attend_cached(const CachedAttention& job) {
   const auto entries = [&](int tile) {

@@ -12,8 +12,10 @@
 #include "kernels/convolution-inl.h"
 #include "kernels/f32-inl.h"
 #include "kernels/int8-inl.h"
+#include "kernels/k_quantiser-inl.h"
 #include "kernels/linear-inl.h"
 #include "kernels/matmul_attention-inl.h"
+#include "kernels/stored_linear-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace hearth::kernels::HWY_NAMESPACE {
@@ -43,12 +45,17 @@ class KernelsOf final : public Kernels {
   }
 
   void linear(const Linear& job) const override {
+    static_assert(sizeof(GroupSums) == kStripScratchBytes);
+    if (job.strips != nullptr) return stored_linear(job);
     job.int4 ? HWY_NAMESPACE::linear<Format, Int4Block>(job) : HWY_NAMESPACE::linear<Format, Block>(job);
   }
 
   std::size_t int4_block_bytes() const override { return Format::kExact ? 0 : sizeof(Int4Block); }
   void pack_int4_weights(ConstRows weights, int input_tiles, std::byte* blocks) const override {
     HWY_NAMESPACE::pack_weights<Format>(weights, input_tiles, reinterpret_cast<Int4Block*>(blocks));
+  }
+  void quantise_strip(ConstRows weights, int input_tiles, ElementType type, std::byte* strip) const override {
+    HWY_NAMESPACE::quantise_strip(weights, input_tiles, type, strip);
   }
   void estimate(const Linear& job, Rows peaks) const override { HWY_NAMESPACE::estimate<Format>(job, peaks); }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <span>
 
+#include "base/tensor.h"
 #include "hearth/model_options.h"
 
 namespace hearth::kernels {
@@ -68,6 +69,16 @@ struct Destination {
 
 enum class Activation { none, gelu, relu, silu, gelu_tanh, sigmoid };
 
+/// The weights of 64 outputs. For a type that has a strip_layout() they are laid out so, and for any other they are
+/// blocks.
+struct WeightStrip {
+  const std::byte* data = nullptr;
+  ElementType type = ElementType::f32;
+};
+
+/// Bytes of Linear::scratch for each row and input tile.
+constexpr std::size_t kStripScratchBytes = 24;
+
 /// output = activation(input * weights + bias) + residual
 struct Linear {
   Operand input;
@@ -87,6 +98,9 @@ struct Linear {
   /// Each output tile has two strips of weights, and is activation(first + gate_bias) * (second + bias).
   bool gated = false;
   const float* gate_bias = nullptr;
+  /// In place of `weights`, and only in int8. They need `scratch`.
+  const WeightStrip* strips = nullptr;
+  std::byte* scratch = nullptr;
 };
 
 struct Norm {
@@ -215,6 +229,8 @@ class Kernels {
   /// Of a block with 4-bit weights. 0 where the precision has none.
   virtual std::size_t int4_block_bytes() const = 0;
   virtual void pack_int4_weights(ConstRows weights, int input_tiles, std::byte* blocks) const = 0;
+  /// Rounds 64 outputs' weights to a strip of q4_k or q5_k, which starts as zeros.
+  virtual void quantise_strip(ConstRows weights, int input_tiles, ElementType type, std::byte* strip) const = 0;
   /// A matmul with 4-bit weights and a bias, as a first look where only the largest outputs matter. `peaks` gets each
   /// row's largest value in each output tile.
   virtual void estimate(const Linear& job, Rows peaks) const = 0;

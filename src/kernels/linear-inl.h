@@ -145,17 +145,18 @@ HWY_INLINE void multiply_tile(const Linear& job, const Block* blocks, const floa
   }
 }
 
-template <typename Format, typename Block>
-void linear(const Linear& job) {
-  const auto* blocks = reinterpret_cast<const Block*>(job.weights);
+/// `multiply_strip` takes the index of a strip of weights, and the other arguments of multiply_tile.
+template <typename Format, typename MultiplyStrip>
+HWY_INLINE void linear_with(const Linear& job, const MultiplyStrip& multiply_strip) {
+  int strip = 0;
   HWY_ALIGN TileRow sums[kMaxLinearRows];
   HWY_ALIGN TileRow gates[kMaxLinearRows];
   for (int column = 0; column < job.output_tiles * kTile; column += kTile) {
     if (job.gated) {
-      multiply_tile<Format>(job, std::exchange(blocks, blocks + job.input_tiles), job.gate_bias, column, gates);
+      multiply_strip(strip++, job.gate_bias, column, gates);
       elementwise<Format>({gates[0], kTile}, job.rows, kTile, job.activation, {}, {{gates[0], kTile}});
     }
-    multiply_tile<Format>(job, std::exchange(blocks, blocks + job.input_tiles), job.bias, column, sums);
+    multiply_strip(strip++, job.bias, column, sums);
     for (int row = 0; job.gated && row < job.rows; ++row) {
       for (int at = 0; at < kTile; at += kLanes) store(load(sums[row] + at) * load(gates[row] + at), sums[row] + at);
     }
@@ -163,6 +164,14 @@ void linear(const Linear& job) {
     elementwise<Format>({sums[0], kTile}, job.rows, kTile, job.gated ? Activation::none : job.activation, residual,
                         job.output.from(0, column));
   }
+}
+
+template <typename Format, typename Block>
+void linear(const Linear& job) {
+  linear_with<Format>(job, [&](std::ptrdiff_t strip, const float* bias, int column, TileRow* sums) HWY_ATTR {
+    multiply_tile<Format>(job, reinterpret_cast<const Block*>(job.weights) + strip * job.input_tiles, bias, column,
+                          sums);
+  });
 }
 
 template <typename Format>

@@ -49,6 +49,15 @@ HWY_INLINE Floats load(const float* from) { return hn::LoadU(kF32, from); }
 HWY_INLINE void store(Floats values, float* to) { hn::StoreU(values, kF32, to); }
 HWY_INLINE Floats splat(float value) { return hn::Set(kF32, value); }
 
+HWY_INLINE Floats load(const hwy::float16_t* from) {
+  return hn::PromoteTo(kF32, hn::LoadU(hn::Rebind<hwy::float16_t, FloatTag>(), from));
+}
+
+HWY_INLINE void store(Floats values, hwy::float16_t* to) {
+  const hn::Rebind<hwy::float16_t, FloatTag> halves;
+  hn::StoreU(hn::DemoteTo(halves, values), halves, to);
+}
+
 /// `x` times each coefficient in turn, highest power first.
 template <typename... Lower>
 HWY_INLINE Floats polynomial(Floats x, float highest, Lower... lower) {

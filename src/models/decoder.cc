@@ -141,7 +141,11 @@ class DecoderBuilder {
   bool has(const std::string& name) const { return checkpoint_.tensors.contains(scope_ + name); }
 
   WeightRef weight(const std::string& name, const std::vector<std::int64_t>& shape) const {
-    return weight_in(checkpoint_, scope_ + name, shape);
+    if (shape.size() == 1) return weight_in(checkpoint_, scope_ + name, shape);
+    // llama.cpp's mixtures spend their extra bits on the same two.
+    const bool is_sensitive = name == "self_attn.v_proj.weight" || name == "mlp.down_proj.weight";
+    const Tensor& tensor = formats::require_tensor(checkpoint_.path, checkpoint_.tensors, scope_ + name, shape);
+    return stored_weight_of(tensor, scope_ + name, checkpoint_.path, is_sensitive);
   }
 
   const formats::LanguageCheckpoint& checkpoint_;

@@ -42,4 +42,15 @@ WeightRef weight_of(const Tensor& tensor, const std::string& name, const std::st
   });
 }
 
+WeightRef stored_weight_of(const Tensor& tensor, const std::string& name, const std::string& file, bool is_sensitive) {
+  Weight weight = *weight_of(tensor, name, file);
+  weight.form_of_row = [form = graph::RowForm{tensor.type, is_sensitive}](int) { return form; };
+  weight.read_stored_row = [tensor, rows = weight.rows](int row) {
+    release_rows_up_to(tensor, row, rows);
+    const std::size_t size = tensor.bytes.size() / rows;
+    return tensor.bytes.subspan(row * size, size);
+  };
+  return std::make_shared<Weight>(std::move(weight));
+}
+
 }  // namespace hearth::models

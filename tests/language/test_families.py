@@ -106,7 +106,9 @@ def test_gemmas_older_config_and_its_multimodal_layout(probe, tokenizer, tmp_pat
 def test_gguf(probe, tokenizer, tmp_path, kind, settings, stored):
     model = seeded_model(kind, **settings)
     path = write_gguf(model, tokenizer, "llama-bpe", stored, tmp_path / "model.gguf")
-    assert np.abs(probe.logits(path, IDS) - logits_of(model, IDS)).max() < 2e-3
+    expected = logits_of(model, IDS)
+    assert np.abs(probe.logits(path, IDS) - expected).max() < 2e-3
+    assert relative_error(probe.logits(path, IDS, "int8"), expected) < 0.1
 
 
 def test_a_split_gguf_opens_from_any_part_and_a_missing_one_is_named(probe, hearth, tokenizer, tmp_path):

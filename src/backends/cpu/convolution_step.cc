@@ -19,7 +19,7 @@ kernels::Operand im2col(const graph::Convolution& convolution, const Step& step)
   const int bands = convolution.output_bands();
   const int rows = step.output.rows;
   exec.shared_scratch.reserve(exec.kernels.span_bytes() * rows * bands * (columns / kTile));
-  const kernels::Operand operand{exec.shared_scratch.data(), rows, 0, exec.weights.blocks_are_rotated()};
+  const kernels::Operand operand{exec.shared_scratch.data(), rows, 0, exec.is_rotated};
 
   const auto copy_taps = [&](int row, int band, float* values) {
     const int index = layout.sequence_of(row);
@@ -108,17 +108,15 @@ void run(const graph::Convolution& operation, const Step& step) {
   const ConvolutionKind kind = kind_of(operation);
   if (!is_matmul(kind)) return run_depthwise(operation, step);
   const WeightStore& weights = step.exec.weights;
-  share_matmul(step.exec,
-               {.input = kind == ConvolutionKind::pointwise ? step.inputs[0]->operand : im2col(operation, step),
-                .rows = step.output.rows,
-                .input_tiles = ceil_div(operation.weight->columns, kTile),
-                .weights = weights.layer_blocks(operation.weight),
-                .output_tiles = ceil_div(operation.weight->rows, kTile),
-                .bias = weights.floats(operation.bias).data,
-                .activation = kernel_activation(operation.activation),
-                .output = step.output,
-                .int4 = weights.layers_are_int4()},
-               operation.output_bands());
+  kernels::Linear job{.input = kind == ConvolutionKind::pointwise ? step.inputs[0]->operand : im2col(operation, step),
+                      .rows = step.output.rows,
+                      .input_tiles = ceil_div(operation.weight->columns, kTile),
+                      .output_tiles = ceil_div(operation.weight->rows, kTile),
+                      .bias = weights.floats(operation.bias).data,
+                      .activation = kernel_activation(operation.activation),
+                      .output = step.output};
+  weights.bind_layer(job, operation.weight);
+  share_matmul(step.exec, job, operation.output_bands());
 }
 
 }  // namespace hearth::cpu

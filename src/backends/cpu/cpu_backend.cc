@@ -25,7 +25,8 @@ class Program final : public graph::Program {
         weights_(module_, kernels_, *pool_, options) {}
 
   std::unique_ptr<graph::Runner> create_runner(int graph) const override {
-    return cpu::create_runner(module_.graphs.at(graph), states_, {kernels_, weights_, *pool_});
+    return cpu::create_runner(module_.graphs.at(graph), states_,
+                              {kernels_, weights_, *pool_, weights_.is_rotated(graph)});
   }
   std::unique_ptr<graph::Context> create_context() const override { return std::make_unique<Context>(states_); }
 

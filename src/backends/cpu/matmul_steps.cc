@@ -26,7 +26,12 @@ std::pair<int, int> share_of_rows(int rows, int part, int parts) {
 /// The part of a matmul that gives `count` output tiles.
 kernels::Linear tiles_of(kernels::Linear job, const kernels::Kernels& kernels, int tile, int count) {
   const std::size_t block_bytes = job.int4 ? kernels.int4_block_bytes() : kernels.block_bytes();
-  job.weights += block_bytes * (job.gated ? 2 : 1) * job.input_tiles * tile;
+  const std::size_t strip = job.gated ? 2 * tile : tile;
+  if (job.strips != nullptr) {
+    job.strips += strip;
+  } else {
+    job.weights += block_bytes * job.input_tiles * strip;
+  }
   job.output_tiles = count;
   job.output = job.output.from(0, tile * kTile);
   if (job.bias != nullptr) job.bias += tile * kTile;
@@ -36,15 +41,13 @@ kernels::Linear tiles_of(kernels::Linear job, const kernels::Kernels& kernels, i
 }
 
 /// From the step's first input to its output.
-kernels::Linear matmul_of(const Step& step, const std::byte* weights, const graph::WeightRef& bias, bool int4) {
+kernels::Linear matmul_of(const Step& step, const graph::WeightRef& bias) {
   return {.input = step.inputs[0]->operand,
           .rows = step.output.rows,
           .input_tiles = step.inputs[0]->tiles(),
-          .weights = weights,
           .output_tiles = step.output.tiles(),
           .bias = step.exec.weights.floats(bias).data,
-          .output = step.output,
-          .int4 = int4};
+          .output = step.output};
 }
 
 }  // namespace
@@ -55,7 +58,7 @@ void share_matmul(ExecutionContext& exec, const kernels::Linear& whole, int band
   const int runs = whole.rows <= kernels::kMaxEstimateRows ? 1 : kTasksPerThread / (row_parts == 1 ? 2 : 1);
   const int tasks = exec.pool.size() * runs;
   const int column_parts = std::min(whole.output_tiles, ceil_div(tasks, row_parts * bands));
-  exec.pool.for_each(row_parts * column_parts * bands, [&](int task, int /*worker*/) {
+  exec.pool.for_each(row_parts * column_parts * bands, [&](int task, int worker) {
     const auto [row, rows] = share_of_rows(whole.rows, task % row_parts, row_parts);
     const auto [tile, count] = share_of(whole.output_tiles, task / row_parts % column_parts, column_parts);
     const int band = task / row_parts / column_parts;
@@ -64,14 +67,14 @@ void share_matmul(ExecutionContext& exec, const kernels::Linear& whole, int band
     job.input = job.input.from(row, band * whole.input_tiles * kTile);
     job.output = job.output.from(row, band * whole.output_tiles * kTile);
     if (job.residual.data != nullptr) job.residual = job.residual.from(row);
+    if (job.strips != nullptr) job.scratch = exec.scratch(worker, kernels::kStripScratchBytes * rows * job.input_tiles);
     exec.kernels.linear(job);
   });
 }
 
 void run(const graph::Linear& operation, const Step& step) {
-  const WeightStore& weights = step.exec.weights;
-  kernels::Linear job =
-      matmul_of(step, weights.layer_blocks(operation.weight), operation.bias, weights.layers_are_int4());
+  kernels::Linear job = matmul_of(step, operation.bias);
+  step.exec.weights.bind_layer(job, operation.weight);
   job.activation = kernel_activation(operation.activation);
   if (step.inputs[1] != nullptr) job.residual = step.inputs[1]->floats;
   share_matmul(step.exec, job);
@@ -80,8 +83,8 @@ void run(const graph::Linear& operation, const Step& step) {
 void run(const graph::GatedLinear& operation, const Step& step) {
   const WeightStore& weights = step.exec.weights;
   const auto& [gate, up] = operation;
-  kernels::Linear job =
-      matmul_of(step, weights.layer_blocks(gate.weight, up.weight), up.bias, weights.layers_are_int4());
+  kernels::Linear job = matmul_of(step, up.bias);
+  weights.bind_layer(job, gate.weight, up.weight);
   job.activation = kernel_activation(gate.activation);
   job.gated = true;
   job.gate_bias = weights.floats(gate.bias).data;
@@ -92,14 +95,17 @@ void run(const graph::Logits& operation, const Step& step) {
   ExecutionContext& exec = step.exec;
   const int rows = step.output.rows;
   const int tiles = step.output.tiles();
-  const kernels::Linear exact = matmul_of(step, exec.weights.blocks(operation.weight), operation.bias, /*int4=*/false);
-  if (exec.kernels.int4_block_bytes() == 0 || step.batch.exact_logits || rows > kernels::kMaxEstimateRows ||
-      tiles <= rows * kRescoredTiles) {
+  kernels::Linear exact = matmul_of(step, operation.bias);
+  exact.weights = exec.weights.blocks(operation.weight);
+  exact.strips = exec.weights.stored_table(operation.weight);
+  if (exact.strips != nullptr || exec.kernels.int4_block_bytes() == 0 || step.batch.exact_logits ||
+      rows > kernels::kMaxEstimateRows || tiles <= rows * kRescoredTiles) {
     return share_matmul(exec, exact);
   }
 
-  const kernels::Linear rough =
-      matmul_of(step, exec.weights.int4_blocks(operation.weight), operation.bias, /*int4=*/true);
+  kernels::Linear rough = exact;
+  rough.weights = exec.weights.int4_blocks(operation.weight);
+  rough.int4 = true;
   exec.shared_scratch.reserve(sizeof(float) * rows * tiles);
   const kernels::Rows peaks{exec.shared_scratch.data<float>(), tiles};
   const int parts = exec.pool.size() * kTasksPerThread;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "backends/cpu/step.h"
+#include "kernels/stored_strip.h"
 
 namespace hearth::cpu {
 namespace {
@@ -48,9 +49,17 @@ void run(const graph::Input& operation, const Step& step) {
 
 void run(const graph::Embed& operation, const Step& step) {
   const std::byte* table = step.exec.weights.blocks(operation.table);
+  const kernels::WeightStrip* strips = step.exec.weights.stored_table(operation.table);
   fill_each_row(step, [&](int row, float* values) {
-    step.exec.kernels.unpack_weights(table, step.output.tiles(), step.inputs[0]->indices[row], values);
-    if (step.exec.weights.blocks_are_rotated()) {
+    const int token = step.inputs[0]->indices[row];
+    if (strips == nullptr) {
+      step.exec.kernels.unpack_weights(table, step.output.tiles(), token, values);
+    } else if (const kernels::WeightStrip& strip = strips[token / kTile]; kernels::strip_layout(strip.type)) {
+      kernels::unpack_stored_row(strip, token % kTile, step.output.tiles(), values);
+    } else {
+      step.exec.kernels.unpack_weights(strip.data, step.output.tiles(), token % kTile, values);
+    }
+    if (step.exec.is_rotated) {
       step.exec.kernels.hadamard(values, step.output.tiles());
       std::fill(values + step.output.width, values + step.output.tiles() * kTile, 0.F);
     }

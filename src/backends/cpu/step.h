@@ -19,6 +19,8 @@ struct ExecutionContext {
   const kernels::Kernels& kernels;
   const WeightStore& weights;
   ThreadPool& pool;
+  /// See WeightStore::is_rotated.
+  bool is_rotated = false;
   Buffer shared_scratch;
   std::vector<Buffer> worker_scratch = std::vector<Buffer>(pool.size());
   std::vector<int> row_list;

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <vector>
 
+#include "backends/cpu/strip_types.h"
 #include "base/mapping.h"
 #include "base/thread_pool.h"
 #include "graph/program.h"
@@ -17,19 +18,21 @@ class WeightStore {
   WeightStore(const graph::Module& module, const kernels::Kernels& kernels, ThreadPool& pool,
               const ModelOptions& options);
 
-  /// Whether layer_blocks() are 4-bit.
-  bool layers_are_int4() const { return layer_form_ == Form::int4_blocks; }
-  /// Whether the blocks of all matmuls went through Kernels::hadamard, so that their operands must too.
-  bool blocks_are_rotated() const { return blocks_are_rotated_; }
+  /// Whether the weights of a graph's matmuls went through Kernels::hadamard, so that their operands must too. Those
+  /// that stay as they are stored cannot, and then none of that graph's do.
+  bool is_rotated(int graph) const { return rotated_graphs_.at(graph); }
 
-  /// For Linear, Convolution and GatedLinear. With `second`, the two weights take turns, 64 outputs at a time.
-  const std::byte* layer_blocks(const graph::WeightRef& weight, const graph::WeightRef& second = nullptr) const {
-    return find(weight, layer_form_, second);
+  /// Gives a job its weights: those of a Linear, a Convolution or a GatedLinear. With `second`, the two take turns, 64
+  /// outputs at a time.
+  void bind_layer(kernels::Linear& job, const graph::WeightRef& weight, const graph::WeightRef& second = nullptr) const;
+  /// For Embed and Logits, where the table stays as it is stored. Null for one that is in blocks().
+  const kernels::WeightStrip* stored_table(const graph::WeightRef& weight) const {
+    return strips_of({weight.get(), nullptr, Form::blocks});
   }
   /// For Embed, Logits and Lstm.
   const std::byte* blocks(const graph::WeightRef& weight) const { return find(weight, Form::blocks); }
-  /// The second copy of Logits' weights, where the kernels have 4-bit blocks.
-  const std::byte* int4_blocks(const graph::WeightRef& weight) const { return find(weight, Form::int4_blocks); }
+  /// The second copy of Logits' weights, where they are in blocks() and the kernels have 4-bit ones.
+  const std::byte* int4_blocks(const graph::WeightRef& weight) const { return find(weight, Form::int4_ranking); }
   /// For position keys, whose rows are the inputs: for each 64 rows, a block for each 64 columns. Never rotated.
   const std::byte* transposed_blocks(const graph::WeightRef& weight) const {
     return find(weight, Form::transposed_blocks);
@@ -42,7 +45,7 @@ class WeightStore {
   kernels::ConstRows floats(const graph::WeightRef& weight) const;
 
  private:
-  enum class Form { floats, taps, blocks, int4_blocks, transposed_blocks };
+  enum class Form { floats, taps, blocks, int4_blocks, int4_ranking, transposed_blocks };
 
   /// Up to 64 rows of a weight: the unit of packing.
   struct Strip {
@@ -50,20 +53,32 @@ class WeightStore {
     Form form;
     int first_row;
     std::size_t offset;
+    /// If it has a layout, that goes before `form`.
+    StripType type;
+    bool is_rotated = false;
   };
+  using Key = std::tuple<const graph::Weight*, const graph::Weight*, Form>;
 
   const std::byte* find(const graph::WeightRef& weight, Form form, const graph::WeightRef& second = nullptr) const {
     return image_.data() + offsets_.at({weight.get(), second.get(), form});
   }
+  const kernels::WeightStrip* strips_of(const Key& key) const;
+  void place_graph(const graph::Graph& graph, bool has_outliers);
   void place_weights_of(const graph::Operation& operation);
   void place(const graph::WeightRef& weight, Form form, const graph::WeightRef& second = nullptr);
   std::size_t bytes_of(const Strip& strip) const;
+  static void pack_as_stored(const Strip& strip, std::byte* target);
   void pack(const Strip& strip, std::byte* target, std::vector<float>& scratch) const;
 
   const kernels::Kernels& kernels_;
+  Precision precision_;
   Form layer_form_;
-  bool blocks_are_rotated_;
-  std::map<std::tuple<const graph::Weight*, const graph::Weight*, Form>, std::size_t> offsets_;
+  std::vector<bool> rotated_graphs_;
+  std::map<Key, std::size_t> offsets_;
+  /// For each weight that has stored or rounded strips: the index of its first in `strips_`.
+  std::map<Key, std::size_t> first_strips_;
+  /// Where each of `strips_` lies.
+  std::vector<kernels::WeightStrip> packed_strips_;
   std::vector<Strip> strips_;
   /// Names all that the image holds, so that a cached image of another layout is never taken for it.
   std::string layout_;

@@ -1,0 +1,247 @@
+// Matmuls of int8 spans with weights as ggml stores them (kernels/stored_strip.h).
+//
+// Levels are multiplied unsigned. A group's offset and minimum then come to one "shift" for each output, times the sum
+// of the group's inputs, which is worked out once for all outputs.
+//
+// Without VNNI a group is summed in 16 bits, as in int8-inl.h, where a half of a span is shorter than 181. A lane adds
+// 16 products with levels up to 31, or 8 with levels up to 63, so it stays under 181 * 63 * sqrt(8) < 2^15. IQ4's
+// levels reach 241, and are widened at every step.
+
+#if defined(HEARTH_KERNELS_STORED_LINEAR_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEARTH_KERNELS_STORED_LINEAR_INL_H
+#undef HEARTH_KERNELS_STORED_LINEAR_INL_H
+#else
+#define HEARTH_KERNELS_STORED_LINEAR_INL_H
+#endif
+
+#include <numeric>
+
+#include "kernels/int8-inl.h"
+#include "kernels/linear-inl.h"
+#include "kernels/stored_strip.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace hearth::kernels::HWY_NAMESPACE {
+
+using Levels = hn::Vec<decltype(Int8::kU8)>;
+
+/// The sums of a span's values, for each of a tile's groups.
+struct GroupSums {
+  float of_16[4];
+  float of_32[2];
+};
+
+inline void sum_groups(const Linear& job, GroupSums* sums) {
+  for (int tile = 0; tile < job.input_tiles; ++tile) {
+    const Int8::Span* spans = spans_of<Int8>(job.input.from(0, tile * kTile));
+    for (int row = 0; row < job.rows; ++row, ++sums) {
+      for (int group = 0; group < 4; ++group) {
+        const std::int8_t* codes = spans[row].codes + 16 * group;
+        sums->of_16[group] = spans[row].scale * static_cast<float>(std::accumulate(codes, codes + 16, 0));
+      }
+      for (int group = 0; group < 2; ++group) sums->of_32[group] = sums->of_16[2 * group] + sums->of_16[2 * group + 1];
+    }
+  }
+}
+
+/// A weight is scale * level + shift.
+struct alignas(64) TileScales {
+  TileRow scales[4];
+  TileRow shifts[4];
+};
+
+/// A tile's codes where they lie in the strip.
+template <int Bits, bool Nonlinear>
+struct PackedLevels {
+  static constexpr int kGroup = Bits == 6 ? 16 : 32;
+  static constexpr bool kIsLarge = Nonlinear;
+  static constexpr int kLines = 2 * Bits;
+  using Line = std::uint8_t[kTile][4];
+
+  HWY_INLINE Levels operator()(int step, int column) const {
+    const Levels pairs = hn::Load(Int8::kU8, lines[step / 2][column]);
+    const Levels low = step % 2 == 0 ? pairs & hn::Set(Int8::kU8, 15) : hn::ShiftRight<4>(pairs);
+    if constexpr (Nonlinear) return hn::TableLookupBytes(hn::LoadDup128(Int8::kU8, kNonlinearLevels.data()), low);
+    if constexpr (Bits == 4) return low;
+    const int bit = step * (Bits - 4);
+    // x86 has no shift of bytes. The mask removes what a wider one brings in from a neighbour.
+    const hn::Repartition<std::uint16_t, FloatTag> words;
+    const auto plane = hn::BitCast(words, hn::Load(Int8::kU8, lines[Int8::kSteps / 2 + bit / 8][column]));
+    const auto moved = bit % 8 <= 4 ? hn::ShiftLeftSame(plane, 4 - bit % 8) : hn::ShiftRightSame(plane, bit % 8 - 4);
+    return hn::OrAnd(low, hn::BitCast(Int8::kU8, moved), hn::Set(Int8::kU8, ((1 << (Bits - 4)) - 1) << 4));
+  }
+
+  /// Each step starts to fetch its share of the tile that lies two on.
+  HWY_INLINE void prefetch(int step, int first_column, int columns) const {
+    constexpr int kAhead = kBlocksAhead * (kLines + 1);
+    for (int line = step * (kLines + 2) / Int8::kSteps; line < (step + 1) * (kLines + 2) / Int8::kSteps; ++line) {
+      for (int column = 0; column < columns; column += 16)
+        __builtin_prefetch(lines[kAhead + line][first_column + column]);
+    }
+  }
+
+  const Line* lines;
+};
+
+/// A tile's levels with a byte each, for many rows to share.
+template <int Group, bool IsLarge>
+struct alignas(64) ExpandedLevels {
+  static constexpr int kGroup = Group;
+  static constexpr bool kIsLarge = IsLarge;
+
+  template <typename Packed>
+  explicit HWY_INLINE ExpandedLevels(Packed packed) {
+    HWY_UNROLL(16)
+    for (int step = 0; step < Int8::kSteps; ++step) {
+      packed.prefetch(step, 0, kTile);
+      for (int column = 0; column < kTile; column += kLanes)
+        hn::Store(packed(step, column), Int8::kU8, levels[step][column]);
+    }
+  }
+
+  HWY_INLINE Levels operator()(int step, int column) const { return hn::Load(Int8::kU8, levels[step][column]); }
+  HWY_INLINE void prefetch(int /*step*/, int /*first_column*/, int /*columns*/) const {}
+
+  std::uint8_t levels[Int8::kSteps][kTile][4];
+};
+
+/// `Height` rows times `Vectors` vectors of outputs, for the inputs of one group.
+template <int Height, int Vectors, typename Source>
+HWY_INLINE void multiply_group(const Int8::Span* rows, const Source& source, int group, int column,
+                               Ints (&totals)[Height][Vectors]) {
+  constexpr int kGroupSteps = Source::kGroup / 4;
+  for (auto& row : totals) std::ranges::fill(row, hn::Zero(kI32));
+  HWY_UNROLL(8)
+  for (int step = group * kGroupSteps; step < (group + 1) * kGroupSteps; ++step) {
+    Levels levels[Vectors];
+    for (int v = 0; v < Vectors; ++v) levels[v] = source(step, column + v * kLanes);
+    source.prefetch(step, column, Vectors * kLanes);
+    for (int row = 0; row < Height; ++row) {
+      std::int32_t four_codes = 0;
+      hwy::CopyBytes<4>(rows[row].codes + 4 * step, &four_codes);
+      const auto codes = hn::BitCast(Int8::kI8, hn::Set(kI32, four_codes));
+      for (int v = 0; v < Vectors; ++v) {
+        if constexpr (Source::kIsLarge && Int8::kSumsIn16Bits) {
+          totals[row][v] += Int8::widen(hn::BitCast(kI32, hn::SatWidenMulPairwiseAdd(Int8::kI16, levels[v], codes)));
+          Int8::keep_in_register(totals[row][v]);
+        } else {
+          Int8::add_products(levels[v], codes, totals[row][v]);
+        }
+      }
+    }
+  }
+}
+
+template <int Height, typename Source>
+HWY_NOINLINE void multiply_stored_rows(const Int8::Span* rows, const GroupSums* group_sums, const Source& source,
+                                       const TileScales& scales, TileRow* sums) {
+  constexpr int kVectors = std::min(kTileVectors, Height <= 2 ? 4 : 2);
+  constexpr int kGroups = kTile / Source::kGroup;
+  HWY_UNROLL(1)
+  for (int column = 0; column < kTile; column += kVectors * kLanes) {
+    Floats scaled[Height][kVectors];
+    HWY_UNROLL(4)
+    for (int group = 0; group < kGroups; ++group) {
+      Ints totals[Height][kVectors];
+      multiply_group(rows, source, group, column, totals);
+      for (int v = 0; v < kVectors; ++v) {
+        const Floats scale = load(scales.scales[group] + column + v * kLanes);
+        for (int row = 0; row < Height; ++row) {
+          const Floats product = hn::ConvertTo(kF32, Source::kIsLarge ? totals[row][v] : Int8::widen(totals[row][v]));
+          scaled[row][v] = group == 0 ? product * scale : hn::MulAdd(product, scale, scaled[row][v]);
+        }
+      }
+    }
+    for (int row = 0; row < Height; ++row) {
+      const float* input_sums = kGroups == 4 ? group_sums[row].of_16 : group_sums[row].of_32;
+      for (int v = 0; v < kVectors; ++v) {
+        const int at = column + v * kLanes;
+        Floats sum = hn::MulAdd(scaled[row][v], splat(rows[row].scale), load(sums[row] + at));
+        for (int group = 0; group < kGroups; ++group)
+          sum = hn::MulAdd(load(scales.shifts[group] + at), splat(input_sums[group]), sum);
+        store(sum, sums[row] + at);
+      }
+    }
+  }
+}
+
+template <int Height = kMaxHeight, typename Source>
+HWY_INLINE void multiply_few_stored_rows(int count, const Int8::Span* rows, const GroupSums* group_sums,
+                                         const Source& source, const TileScales& scales, TileRow* sums) {
+  if (count == Height) return multiply_stored_rows<Height>(rows, group_sums, source, scales, sums);
+  if constexpr (Height > 1) multiply_few_stored_rows<Height - 1>(count, rows, group_sums, source, scales, sums);
+}
+
+/// `factors` are those of the tile's superblock: of its scales, and of its minimums.
+template <ElementType Type>
+HWY_INLINE void read_tile_scales(const std::byte* tile, const TileRow* factors, TileScales& result) {
+  constexpr StripLayout kLayout = *strip_layout(Type);
+  const auto read = [&](int kind, int group, int column) HWY_ATTR {
+    const std::byte* stored = tile + kLayout.code_bytes() + kind * kLayout.scale_bytes();
+    const int at = group * kTile + column;
+    if constexpr (!kLayout.has_factors) return load(reinterpret_cast<const hwy::float16_t*>(stored) + at);
+    const auto bytes =
+        hn::LoadU(hn::Rebind<std::int8_t, FloatTag>(), reinterpret_cast<const std::int8_t*>(stored) + at);
+    return hn::ConvertTo(kF32, hn::PromoteTo(kI32, bytes)) * load(factors[kind] + column);
+  };
+  for (int group = 0; group < kLayout.groups(); ++group) {
+    for (int column = 0; column < kTile; column += kLanes) {
+      const Floats scale = read(0, group, column);
+      store(scale, result.scales[group] + column);
+      store(kLayout.has_minimums ? read(1, group, column) : scale * splat(-kLayout.offset),
+            result.shifts[group] + column);
+    }
+  }
+}
+
+/// Adds the products of all of a job's rows with one strip.
+template <ElementType Type>
+void multiply_stored_strip(const Linear& job, const std::byte* strip, TileRow* sums) {
+  constexpr StripLayout kLayout = *strip_layout(Type);
+  using Packed = PackedLevels<kLayout.bits, kLayout.is_nonlinear>;
+  static_assert(Packed::kGroup == kLayout.group);
+  HWY_ALIGN TileRow factors[2];
+  TileScales scales;
+  for (int index = 0; index < job.input_tiles; ++index) {
+    const auto* stored_factors = reinterpret_cast<const hwy::float16_t*>(strip + kLayout.superblock_offset(index));
+    for (int at = 0; index % 4 == 0 && at < kLayout.factor_bytes() / 2; at += kLanes)
+      store(load(stored_factors + at), factors[at / kTile] + at % kTile);
+    const std::byte* tile = strip + kLayout.tile_offset(index);
+    read_tile_scales<Type>(tile, factors, scales);
+    const Int8::Span* rows = spans_of<Int8>(job.input.from(0, index * kTile));
+    const GroupSums* group_sums = reinterpret_cast<const GroupSums*>(job.scratch) + index * job.rows;
+    const Packed packed{reinterpret_cast<const typename Packed::Line*>(tile)};
+    if (job.rows <= 2) {
+      multiply_few_stored_rows<2>(job.rows, rows, group_sums, packed, scales, sums);
+      continue;
+    }
+    const ExpandedLevels<Packed::kGroup, Packed::kIsLarge> expanded(packed);
+    const int passes = ceil_div(job.rows, kMaxHeight);
+    for (int pass = 0, row = 0; pass < passes; ++pass) {
+      const int height = (job.rows - row) / (passes - pass);
+      multiply_few_stored_rows(height, rows + row, group_sums + row, expanded, scales, sums + row);
+      row += height;
+    }
+  }
+}
+
+template <ElementType... Types>
+HWY_INLINE bool multiply_if_one_of(const Linear& job, const WeightStrip& strip, TileRow* sums) {
+  return ((strip.type == Types && (multiply_stored_strip<Types>(job, strip.data, sums), true)) || ...);
+}
+
+inline void stored_linear(const Linear& job) {
+  sum_groups(job, reinterpret_cast<GroupSums*>(job.scratch));
+  linear_with<Int8>(job, [&](int index, const float* bias, int column, TileRow* sums) HWY_ATTR {
+    using enum ElementType;
+    const WeightStrip& strip = job.strips[index];
+    fill_rows(bias != nullptr ? bias + column : nullptr, job.rows, sums);
+    if (!multiply_if_one_of<q4_k, q6_k, q5_k, q4_0, q4_1, q5_0, q5_1, iq4_nl, iq4_xs>(job, strip, sums))
+      multiply_tile<Int8>(job, reinterpret_cast<const Int8::Block*>(strip.data), bias, column, sums);
+  });
+}
+
+}  // namespace hearth::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
