@@ -1,6 +1,6 @@
 """Compares Hearth with llama.cpp on one GGUF file: perplexity, and peak memory with a context of 512 tokens.
 
-The perplexity is llama-perplexity's: the second half of each piece of 512 tokens. Hearth's own int4 is made from --model.
+The perplexity is llama-perplexity's: the second half of each piece of 512 tokens. Our int4 is made from --model.
 
 bench/gguf_peer.py TEXT --model HuggingFaceTB/SmolLM2-1.7B-Instruct --gguf FILE --llama-perplexity FILE
 """

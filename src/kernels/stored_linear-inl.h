@@ -25,6 +25,9 @@ namespace hearth::kernels::HWY_NAMESPACE {
 
 using Levels = hn::Vec<decltype(Int8::kU8)>;
 
+/// With more rows, it pays to unpack a tile's codes once for all of them.
+constexpr int kMaxUnexpandedRows = 4;
+
 /// The sums of a span's values, for each of a tile's groups.
 struct GroupSums {
   float of_16[4];
@@ -44,8 +47,45 @@ inline void sum_groups(const Linear& job, GroupSums* sums) {
   }
 }
 
-/// A weight is scale * level + shift.
-struct alignas(64) TileScales {
+/// A tile's scales where they lie in the strip. A weight is scale * level + shift.
+template <ElementType Type>
+struct PackedScales {
+  static constexpr StripLayout kLayout = *strip_layout(Type);
+
+  HWY_INLINE Floats scale(int group, int column) const { return read(0, group, column); }
+  HWY_INLINE Floats shift(int group, int column) const {
+    return kLayout.has_minimums ? read(1, group, column) : scale(group, column) * splat(-kLayout.offset);
+  }
+
+  /// `kind` is 0 for a scale, and 1 for a minimum.
+  HWY_INLINE Floats read(int kind, int group, int column) const {
+    const std::byte* first = tile + kLayout.code_bytes() + kind * kLayout.scale_bytes();
+    const int at = group * kTile + column;
+    if constexpr (!kLayout.has_factors) return load(reinterpret_cast<const hwy::float16_t*>(first) + at);
+    const auto bytes = hn::LoadU(hn::Rebind<std::int8_t, FloatTag>(), reinterpret_cast<const std::int8_t*>(first) + at);
+    return hn::ConvertTo(kF32, hn::PromoteTo(kI32, bytes)) * load(factors[kind] + column);
+  }
+
+  const std::byte* tile;
+  /// Those of the tile's superblock.
+  const TileRow* factors;
+};
+
+/// The same as floats, for many rows to share.
+struct alignas(64) ExpandedScales {
+  template <typename Packed>
+  explicit HWY_INLINE ExpandedScales(Packed packed) {
+    for (int group = 0; group < Packed::kLayout.groups(); ++group) {
+      for (int column = 0; column < kTile; column += kLanes) {
+        store(packed.scale(group, column), scales[group] + column);
+        store(packed.shift(group, column), shifts[group] + column);
+      }
+    }
+  }
+
+  HWY_INLINE Floats scale(int group, int column) const { return load(scales[group] + column); }
+  HWY_INLINE Floats shift(int group, int column) const { return load(shifts[group] + column); }
+
   TileRow scales[4];
   TileRow shifts[4];
 };
@@ -132,9 +172,9 @@ HWY_INLINE void multiply_group(const Int8::Span* rows, const Source& source, int
   }
 }
 
-template <int Height, typename Source>
+template <int Height, typename Source, typename Scales>
 HWY_NOINLINE void multiply_stored_rows(const Int8::Span* rows, const GroupSums* group_sums, const Source& source,
-                                       const TileScales& scales, TileRow* sums) {
+                                       const Scales& scales, TileRow* sums) {
   constexpr int kVectors = std::min(kTileVectors, Height <= 2 ? 4 : 2);
   constexpr int kGroups = kTile / Source::kGroup;
   HWY_UNROLL(1)
@@ -145,7 +185,7 @@ HWY_NOINLINE void multiply_stored_rows(const Int8::Span* rows, const GroupSums* 
       Ints totals[Height][kVectors];
       multiply_group(rows, source, group, column, totals);
       for (int v = 0; v < kVectors; ++v) {
-        const Floats scale = load(scales.scales[group] + column + v * kLanes);
+        const Floats scale = scales.scale(group, column + v * kLanes);
         for (int row = 0; row < Height; ++row) {
           const Floats product = hn::ConvertTo(kF32, Source::kIsLarge ? totals[row][v] : Int8::widen(totals[row][v]));
           scaled[row][v] = group == 0 ? product * scale : hn::MulAdd(product, scale, scaled[row][v]);
@@ -158,40 +198,18 @@ HWY_NOINLINE void multiply_stored_rows(const Int8::Span* rows, const GroupSums* 
         const int at = column + v * kLanes;
         Floats sum = hn::MulAdd(scaled[row][v], splat(rows[row].scale), load(sums[row] + at));
         for (int group = 0; group < kGroups; ++group)
-          sum = hn::MulAdd(load(scales.shifts[group] + at), splat(input_sums[group]), sum);
+          sum = hn::MulAdd(scales.shift(group, at), splat(input_sums[group]), sum);
         store(sum, sums[row] + at);
       }
     }
   }
 }
 
-template <int Height = kMaxHeight, typename Source>
+template <int Height = kMaxHeight, typename Source, typename Scales>
 HWY_INLINE void multiply_few_stored_rows(int count, const Int8::Span* rows, const GroupSums* group_sums,
-                                         const Source& source, const TileScales& scales, TileRow* sums) {
+                                         const Source& source, const Scales& scales, TileRow* sums) {
   if (count == Height) return multiply_stored_rows<Height>(rows, group_sums, source, scales, sums);
   if constexpr (Height > 1) multiply_few_stored_rows<Height - 1>(count, rows, group_sums, source, scales, sums);
-}
-
-/// `factors` are those of the tile's superblock: of its scales, and of its minimums.
-template <ElementType Type>
-HWY_INLINE void read_tile_scales(const std::byte* tile, const TileRow* factors, TileScales& result) {
-  constexpr StripLayout kLayout = *strip_layout(Type);
-  const auto read = [&](int kind, int group, int column) HWY_ATTR {
-    const std::byte* stored = tile + kLayout.code_bytes() + kind * kLayout.scale_bytes();
-    const int at = group * kTile + column;
-    if constexpr (!kLayout.has_factors) return load(reinterpret_cast<const hwy::float16_t*>(stored) + at);
-    const auto bytes =
-        hn::LoadU(hn::Rebind<std::int8_t, FloatTag>(), reinterpret_cast<const std::int8_t*>(stored) + at);
-    return hn::ConvertTo(kF32, hn::PromoteTo(kI32, bytes)) * load(factors[kind] + column);
-  };
-  for (int group = 0; group < kLayout.groups(); ++group) {
-    for (int column = 0; column < kTile; column += kLanes) {
-      const Floats scale = read(0, group, column);
-      store(scale, result.scales[group] + column);
-      store(kLayout.has_minimums ? read(1, group, column) : scale * splat(-kLayout.offset),
-            result.shifts[group] + column);
-    }
-  }
 }
 
 /// Adds the products of all of a job's rows with one strip.
@@ -201,18 +219,22 @@ void multiply_stored_strip(const Linear& job, const std::byte* strip, TileRow* s
   using Packed = PackedLevels<kLayout.bits, kLayout.is_nonlinear>;
   static_assert(Packed::kGroup == kLayout.group);
   HWY_ALIGN TileRow factors[2];
-  TileScales scales;
   for (int index = 0; index < job.input_tiles; ++index) {
     const auto* stored_factors = reinterpret_cast<const hwy::float16_t*>(strip + kLayout.superblock_offset(index));
     for (int at = 0; index % 4 == 0 && at < kLayout.factor_bytes() / 2; at += kLanes)
       store(load(stored_factors + at), factors[at / kTile] + at % kTile);
     const std::byte* tile = strip + kLayout.tile_offset(index);
-    read_tile_scales<Type>(tile, factors, scales);
+    const PackedScales<Type> packed_scales{tile, factors};
     const Int8::Span* rows = spans_of<Int8>(job.input.from(0, index * kTile));
     const GroupSums* group_sums = reinterpret_cast<const GroupSums*>(job.scratch) + index * job.rows;
     const Packed packed{reinterpret_cast<const typename Packed::Line*>(tile)};
-    if (job.rows <= 2) {
-      multiply_few_stored_rows<2>(job.rows, rows, group_sums, packed, scales, sums);
+    if (job.rows == 1) {
+      multiply_stored_rows<1>(rows, group_sums, packed, packed_scales, sums);
+      continue;
+    }
+    const ExpandedScales scales(packed_scales);
+    if (job.rows <= kMaxUnexpandedRows) {
+      multiply_few_stored_rows<kMaxUnexpandedRows>(job.rows, rows, group_sums, packed, scales, sums);
       continue;
     }
     const ExpandedLevels<Packed::kGroup, Packed::kIsLarge> expanded(packed);

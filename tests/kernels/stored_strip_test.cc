@@ -122,7 +122,7 @@ TEST_P(StoredStripTest, TheLargestLevelsDoNotOverflow) {
     for (int output = 0; output < kTile; ++output)
       write_superblock_row(layout, row, output, 0, 1, weights.memory.data());
     // Equal values in only a part of a span get the largest codes.
-    for (const int rows : {1, 3}) {
+    for (const int rows : {1, 5}) {
       for (int width = 1; width <= kTile; ++width) {
         Matrix input{rows, kTile};
         for (int at = 0; at < rows; ++at) std::fill_n(input[at], width, at == 1 ? -1 : 1);
