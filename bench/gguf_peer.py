@@ -11,8 +11,10 @@ import re
 import statistics
 from pathlib import Path
 
+import transformers
+
 from engines import run_measured
-from language_runs import complete, language_parser, language_server, tokenizer_of, tokens_of_text
+from language_runs import complete, language_parser, language_server
 from scoring import print_header, print_row
 
 PIECE = 512
@@ -40,7 +42,9 @@ def main() -> None:
     parser.add_argument("--pieces", type=int, default=8)
     parser.add_argument("--precisions", nargs="*", default=["int4"], help="of --model, to measure too")
     arguments = parser.parse_args()
-    tokens = tokens_of_text(arguments)
+    # AutoTokenizer splits runs of spaces otherwise than the model's tokenizer.json, which llama.cpp and Hearth follow.
+    tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(arguments.model, model_max_length=1 << 30)
+    tokens = tokenizer.encode(arguments.text.read_text(encoding="utf-8-sig"))
 
     print_header("Engine and weights", f"Perplexity of {arguments.pieces} pieces")
     if arguments.llama_perplexity:
@@ -49,7 +53,7 @@ def main() -> None:
     for precision in arguments.precisions:
         print_row(f"Hearth, {precision}", f"{our_perplexity(arguments, tokens, arguments.model, precision):.3f}")
 
-    prompt = tokenizer_of(arguments).decode(tokens[: PIECE - 32])
+    prompt = tokenizer.decode(tokens[: PIECE - 32])
     flags = ["-m", arguments.gguf, "-t", arguments.threads, "-c", PIECE, "--raw", "--temperature", 0]
     peak, size = run_measured([arguments.hearth, "chat", *flags, "--", prompt])[2], arguments.gguf.stat().st_size / 1e6
     print(f"Peak memory with a full context of {PIECE}: {peak:.0f} MB, {peak / size:.2f}x the file")

@@ -19,7 +19,7 @@ VOCABULARY, WIDTH, FEED_FORWARD, LAYERS, HEADS, KEY_HEADS, HEAD = 151_936, 2560,
 
 def add_tokenizer(writer: gguf.GGUFWriter) -> None:
     tokenizer = transformers.AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
-    tokens = tokenizer.convert_ids_to_tokens(list(range(len(tokenizer))))
+    tokens = list(tokenizer.convert_ids_to_tokens(list(range(len(tokenizer)))))
     tokens += [f"unused{token}" for token in range(len(tokens), VOCABULARY)]
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
