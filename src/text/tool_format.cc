@@ -11,8 +11,7 @@ ToolFormat ToolFormat::of(const formats::LanguageConventions& conventions) {
 }
 
 Json parameters_of(const Tool& tool) {
-  const Json given =
-      tool.parameters.empty() ? Json::object() : parse_json(tool.parameters, "the schema of " + tool.name);
+  Json given = tool.parameters.empty() ? Json::object() : parse_json(tool.parameters, "the schema of " + tool.name);
   // PHP and Lua write an empty object as an empty list.
   if (given.is_structured() && given.empty()) return {{"type", "object"}, {"properties", Json::object()}};
   if (!given.is_object()) fail<OptionError>("the schema of {} must be an object", tool.name);

@@ -189,7 +189,7 @@ TEST_F(OneEngineTest, DraftsChangeNoToken) {
     Request request = endless(random_tokens(30 + seed, seed), 150);
     request.options.seed = seed;
     request.options.temperature = seed % 2 == 0 ? 1 : 0;
-    for (const int token : {'a', 'b', 'c'}) request.options.logit_bias[token] = 50;
+    for (const unsigned char token : {'a', 'b', 'c'}) request.options.logit_bias[token] = 50;
     const Reply with_drafts = engine_.generate(request);
     request.options.max_draft_tokens = 0;
     const Reply plain = engine_.generate(request);
