@@ -128,7 +128,9 @@ bool GrammarState::push_json(char byte) {
     enter(Part::call_close);
     return push_call_close(byte);
   }
-  return json_.push(byte) && schema::Validator(schema()).may_be_valid(json_);
+  if (!json_.push(byte)) return false;
+  const bool trails_answer = part_ == Part::bare_value && json_.is_whole() && is_white_space(byte);
+  return !(is_strict_ && trails_answer) && schema::Validator(schema()).may_be_valid(json_);
 }
 
 bool GrammarState::push_call_close(char byte) {

@@ -47,7 +47,8 @@ TEST(JsonSchemaTest, PropertiesComeInAnyOrder) {
 
 TEST(JsonSchemaTest, AfterARefusalOnlyThePlainFormIsLeft) {
   const auto grammar = grammar_of(R"({"properties": {"a": {"type": "integer"}}, "allOf": [{"required": ["b"]}]})");
-  const Texts loose = {R"({"b":1,"c":1})", R"({"b":  1})", R"({"b":1e1})", R"({"\u0062":1})", R"({"b":1,"a":1.0})"};
+  const Texts loose = {R"({"b":1,"c":1})", R"({"b":  1})",       R"({"b":1e1})",
+                       R"({"\u0062":1})",  R"({"b":1,"a":1.0})", "{\"b\":1}\n"};
   expect_only(*grammar, loose, {});
   expect_only(*grammar, {R"({"b": 1.5, "a": 1})"}, loose, /*is_strict=*/true);
   EXPECT_FALSE(state_after(*grammar, R"({"b":1,"a":1,)", /*is_strict=*/true));
@@ -108,6 +109,7 @@ TEST(JsonSchemaTest, AnEnumOfThousands) {
 TEST(JsonSchemaTest, WhatCannotBeEnforcedIsNamed) {
   for (const auto [schema, cause] : {std::pair{R"({"pattern": "("})", "'pattern' is not a regular expression"},
                                      {R"({"$ref": "#"})", "itself"},
+                                     {R"({"minItems": 10001})", "'minItems' must be at most 10000"},
                                      {R"({"$ref": "#/$defs/gone"})", "not there"},
                                      {R"({"$ref": "other.json"})", "outside"},
                                      {R"({"type": "colour"})", "colour"},

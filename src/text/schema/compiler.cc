@@ -108,6 +108,8 @@ bool read_count_keyword(const std::string& key, const Json& value, Schema& schem
   CountRange& range = schema.*kRanges.at(key.substr(3));
   CountRange next = range;
   (key.starts_with("min") ? next.min : next.max) = read_count(value);
+  constexpr std::size_t kLargestMinimum = 10'000;
+  if (next.min > kLargestMinimum) fail<BadKeyword>("must be at most {}", kLargestMinimum);
   if (next.min > next.max && &range != &schema.contained) fail<BadKeyword>("puts the minimum above the maximum");
   range = next;
   return true;
