@@ -128,7 +128,7 @@ def test_a_stored_copy_of_tied_embeddings_is_kept_once(hearth, probe, tokenizer,
     def packed_bytes(folder):
         monkeypatch.setenv("HEARTH_CACHE", str(cache := tmp_path / f"{folder.name}-cache"))
         assert hearth("chat", "-n", "1", "-m", folder, "Hi").returncode == 0
-        return sum(file.stat().st_size for file in cache.rglob("*") if file.is_file())
+        return sum(file.stat().st_size for file in cache.rglob("*.weights"))
 
     model = seeded_model("qwen3", head_dim=64, tie_word_embeddings=True)
     plain, copied = (save_folder(model, tokenizer, tmp_path / name) for name in ("plain1", "copied"))

@@ -1,5 +1,6 @@
 """Small language models with seeded random weights, and tokenizers of each kind, as folders and as GGUF files."""
 
+import functools
 import json
 import re
 from pathlib import Path
@@ -102,15 +103,22 @@ def add_tokenizer(writer, tokenizer, splitting):
     writer.add_eos_token_id(2)
 
 
+@functools.cache
+def plausible_blocks(kind):
+    """Random blocks whose values are small and centred, as weights are. An offset would swamp the int8 keys."""
+    blocks = np.random.default_rng(1).integers(0, 256, (40_000, gguf.GGML_QUANT_SIZES[kind][1]), np.uint8)
+    with np.errstate(all="ignore"):
+        values = gguf.quants.dequantize(blocks, kind)
+        sizes, is_centred = np.abs(values).max(axis=1), np.abs(values.mean(axis=1)) < 0.5 * values.std(axis=1)
+    return blocks[(sizes > 0.03) & (sizes < 0.2) & is_centred]
+
+
 def encoded(values, kind):
-    """The gguf package cannot quantise to most types, so those get random blocks whose values have a sensible size."""
+    """The gguf package cannot quantise to most types, so those get random blocks."""
     if kind.name in ("F16", "BF16", "Q8_0", "Q4_0", "Q5_0"):
         return gguf.quants.quantize(values, kind)
-    chance, (block_values, block_bytes) = np.random.default_rng(1), gguf.GGML_QUANT_SIZES[kind]
-    blocks = chance.integers(0, 256, (4000, block_bytes), np.uint8)
-    with np.errstate(all="ignore"):
-        sizes = np.abs(gguf.quants.dequantize(blocks, kind)).max(axis=1)
-    return chance.choice(blocks[(sizes > 0.03) & (sizes < 0.2)], values.size // block_values).reshape(len(values), -1)
+    count = values.size // gguf.GGML_QUANT_SIZES[kind][0]
+    return np.random.default_rng(1).choice(plausible_blocks(kind), count).reshape(len(values), -1)
 
 
 def write_gguf(model, tokenizer, splitting, kind, path, template=TEMPLATE, pools=False, **writer_options):
