@@ -25,8 +25,8 @@ namespace hearth::kernels::HWY_NAMESPACE {
 
 using Levels = hn::Vec<decltype(Int8::kU8)>;
 
-/// With more rows, it pays to unpack a tile's codes once for all of them.
-constexpr int kMaxUnexpandedRows = 4;
+/// Two tiles ahead, into the L1 cache, left small batches waiting for memory a third of the time.
+constexpr int kTilesAhead = 8;
 
 /// The sums of a span's values, for each of a tile's groups.
 struct GroupSums {
@@ -95,7 +95,8 @@ template <int Bits, bool Nonlinear>
 struct PackedLevels {
   static constexpr int kGroup = Bits == 6 ? 16 : 32;
   static constexpr bool kIsLarge = Nonlinear;
-  static constexpr int kLines = 2 * Bits;
+  /// Cache lines that a pass fetches, at most: a whole tile with its scales.
+  static constexpr int kMostLines = 4 * (2 * Bits + 2);
   using Line = std::uint8_t[kTile][4];
 
   HWY_INLINE Levels operator()(int step, int column) const {
@@ -111,15 +112,6 @@ struct PackedLevels {
     return hn::OrAnd(low, hn::BitCast(Int8::kU8, moved), hn::Set(Int8::kU8, ((1 << (Bits - 4)) - 1) << 4));
   }
 
-  /// Each step starts to fetch its share of the tile that lies two on.
-  HWY_INLINE void prefetch(int step, int first_column, int columns) const {
-    constexpr int kAhead = kBlocksAhead * (kLines + 1);
-    for (int line = step * (kLines + 2) / Int8::kSteps; line < (step + 1) * (kLines + 2) / Int8::kSteps; ++line) {
-      for (int column = 0; column < columns; column += 16)
-        __builtin_prefetch(lines[kAhead + line][first_column + column]);
-    }
-  }
-
   const Line* lines;
 };
 
@@ -128,34 +120,40 @@ template <int Group, bool IsLarge>
 struct alignas(64) ExpandedLevels {
   static constexpr int kGroup = Group;
   static constexpr bool kIsLarge = IsLarge;
+  /// Two or more passes share a tile.
+  static constexpr int kMostLines = 32;
 
   template <typename Packed>
   explicit HWY_INLINE ExpandedLevels(Packed packed) {
     HWY_UNROLL(16)
     for (int step = 0; step < Int8::kSteps; ++step) {
-      packed.prefetch(step, 0, kTile);
       for (int column = 0; column < kTile; column += kLanes)
         hn::Store(packed(step, column), Int8::kU8, levels[step][column]);
     }
   }
 
   HWY_INLINE Levels operator()(int step, int column) const { return hn::Load(Int8::kU8, levels[step][column]); }
-  HWY_INLINE void prefetch(int /*step*/, int /*first_column*/, int /*columns*/) const {}
 
   std::uint8_t levels[Int8::kSteps][kTile][4];
+};
+
+/// What one pass over a tile fetches into the L2 cache. It does so a little at each step, since a burst would stall it.
+struct Prefetch {
+  const std::byte* first;
+  int bytes;
 };
 
 /// `Height` rows times `Vectors` vectors of outputs, for the inputs of one group.
 template <int Height, int Vectors, typename Source>
 HWY_INLINE void multiply_group(const Int8::Span* rows, const Source& source, int group, int column,
-                               Ints (&totals)[Height][Vectors]) {
+                               const auto& prefetch, Ints (&totals)[Height][Vectors]) {
   constexpr int kGroupSteps = Source::kGroup / 4;
   for (auto& row : totals) std::ranges::fill(row, hn::Zero(kI32));
   HWY_UNROLL(8)
   for (int step = group * kGroupSteps; step < (group + 1) * kGroupSteps; ++step) {
     Levels levels[Vectors];
     for (int v = 0; v < Vectors; ++v) levels[v] = source(step, column + v * kLanes);
-    source.prefetch(step, column, Vectors * kLanes);
+    prefetch();
     for (int row = 0; row < Height; ++row) {
       std::int32_t four_codes = 0;
       hwy::CopyBytes<4>(rows[row].codes + 4 * step, &four_codes);
@@ -174,16 +172,22 @@ HWY_INLINE void multiply_group(const Int8::Span* rows, const Source& source, int
 
 template <int Height, typename Source, typename Scales>
 HWY_NOINLINE void multiply_stored_rows(const Int8::Span* rows, const GroupSums* group_sums, const Source& source,
-                                       const Scales& scales, TileRow* sums) {
+                                       const Scales& scales, Prefetch ahead, TileRow* sums) {
   constexpr int kVectors = std::min(kTileVectors, Height <= 2 ? 4 : 2);
   constexpr int kGroups = kTile / Source::kGroup;
+  constexpr int kAllSteps = Int8::kSteps * kTileVectors / kVectors;
+  constexpr int kPerStep = ceil_div(Source::kMostLines, kAllSteps);
+  const int stride = ceil_div(ahead.bytes, kAllSteps * kPerStep);
+  const auto prefetch = [&]() HWY_ATTR {
+    for (int line = 0; line < kPerStep; ++line, ahead.first += stride) __builtin_prefetch(ahead.first, 0, 2);
+  };
   HWY_UNROLL(1)
   for (int column = 0; column < kTile; column += kVectors * kLanes) {
     Floats scaled[Height][kVectors];
     HWY_UNROLL(4)
     for (int group = 0; group < kGroups; ++group) {
       Ints totals[Height][kVectors];
-      multiply_group(rows, source, group, column, totals);
+      multiply_group(rows, source, group, column, prefetch, totals);
       for (int v = 0; v < kVectors; ++v) {
         const Floats scale = scales.scale(group, column + v * kLanes);
         for (int row = 0; row < Height; ++row) {
@@ -207,9 +211,9 @@ HWY_NOINLINE void multiply_stored_rows(const Int8::Span* rows, const GroupSums* 
 
 template <int Height = kMaxHeight, typename Source, typename Scales>
 HWY_INLINE void multiply_few_stored_rows(int count, const Int8::Span* rows, const GroupSums* group_sums,
-                                         const Source& source, const Scales& scales, TileRow* sums) {
-  if (count == Height) return multiply_stored_rows<Height>(rows, group_sums, source, scales, sums);
-  if constexpr (Height > 1) multiply_few_stored_rows<Height - 1>(count, rows, group_sums, source, scales, sums);
+                                         const Source& source, const Scales& scales, Prefetch ahead, TileRow* sums) {
+  if (count == Height) return multiply_stored_rows<Height>(rows, group_sums, source, scales, ahead, sums);
+  if constexpr (Height > 1) multiply_few_stored_rows<Height - 1>(count, rows, group_sums, source, scales, ahead, sums);
 }
 
 /// Adds the products of all of a job's rows with one strip.
@@ -218,6 +222,7 @@ void multiply_stored_strip(const Linear& job, const std::byte* strip, TileRow* s
   constexpr StripLayout kLayout = *strip_layout(Type);
   using Packed = PackedLevels<kLayout.bits, kLayout.is_nonlinear>;
   static_assert(Packed::kGroup == kLayout.group);
+  constexpr int kBytes = kLayout.tile_bytes() + kLayout.factor_bytes() / 4;
   HWY_ALIGN TileRow factors[2];
   for (int index = 0; index < job.input_tiles; ++index) {
     const auto* stored_factors = reinterpret_cast<const hwy::float16_t*>(strip + kLayout.superblock_offset(index));
@@ -228,20 +233,23 @@ void multiply_stored_strip(const Linear& job, const std::byte* strip, TileRow* s
     const Int8::Span* rows = spans_of<Int8>(job.input.from(0, index * kTile));
     const GroupSums* group_sums = reinterpret_cast<const GroupSums*>(job.scratch) + index * job.rows;
     const Packed packed{reinterpret_cast<const typename Packed::Line*>(tile)};
+    const Prefetch ahead{strip + (index + kTilesAhead) * kBytes, kBytes};
     if (job.rows == 1) {
-      multiply_stored_rows<1>(rows, group_sums, packed, packed_scales, sums);
+      multiply_stored_rows<1>(rows, group_sums, packed, packed_scales, ahead, sums);
       continue;
     }
     const ExpandedScales scales(packed_scales);
-    if (job.rows <= kMaxUnexpandedRows) {
-      multiply_few_stored_rows<kMaxUnexpandedRows>(job.rows, rows, group_sums, packed, scales, sums);
+    if (job.rows <= kMaxHeight) {
+      multiply_few_stored_rows(job.rows, rows, group_sums, packed, scales, ahead, sums);
       continue;
     }
     const ExpandedLevels<Packed::kGroup, Packed::kIsLarge> expanded(packed);
     const int passes = ceil_div(job.rows, kMaxHeight);
+    const int share = ceil_div(kBytes, passes);
     for (int pass = 0, row = 0; pass < passes; ++pass) {
       const int height = (job.rows - row) / (passes - pass);
-      multiply_few_stored_rows(height, rows + row, group_sums + row, expanded, scales, sums + row);
+      multiply_few_stored_rows(height, rows + row, group_sums + row, expanded, scales,
+                               {ahead.first + pass * share, share}, sums + row);
       row += height;
     }
   }
