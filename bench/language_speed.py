@@ -24,6 +24,7 @@ from served import Server
 REPLY_TOKENS = 64
 STREAMS = 8
 PREFIX_TOKENS = 4000
+PASSAGE = slice(10_000, 10_200)
 NO_DRAFTS = {"speculative.n_max": 0}
 DRAFTED_TASKS = {
     "copies": "Copy this text exactly, and write nothing else:\n\n{}",
@@ -63,10 +64,12 @@ def reply_rate(server: Server, prompts: Prompts, streams: int, end_token: int) -
     return max(rate() for _ in range(repeats_for(0)))
 
 
-def drafted_rate(server: Server, question: str, **fields: object) -> float:
-    messages = [{"role": "user", "content": question}]
-    reply = server.post("/v1/chat/completions", messages=messages, temperature=0, max_tokens=128, **fields).json
-    return float(1000 * (reply["usage"]["completion_tokens"] - 1) / reply["timings"]["predicted_ms"])
+def drafted_rate(server: Server, question: str, **fields: object) -> tuple[float, float]:
+    """Tokens a second, and the share of them that were drafted."""
+    request = {"messages": [{"role": "user", "content": question}], "temperature": 0, "max_tokens": 128} | fields
+    replies = [server.post("/v1/chat/completions", **request).json for _ in range(repeats_for(0))]
+    tokens, timings = replies[0]["usage"]["completion_tokens"], [reply["timings"] for reply in replies]
+    return 1000 * (tokens - 1) / min(each["predicted_ms"] for each in timings), timings[0]["draft_n_accepted"] / tokens
 
 
 def report_reuse(server: Server, prompts: Prompts) -> None:
@@ -99,11 +102,12 @@ def main() -> None:
             compare(f"A prompt of {length}", prompt_rate(server, prompts, length), length, 0)
         one, many = (reply_rate(server, prompts, streams, end_token) for streams in (1, STREAMS))
         compare("A reply", one, 0, REPLY_TOKENS)
-        passage = " ".join(tokenizer_of(arguments).decode(prompts.take(2200)[2000:]).split())
+        passage = " ".join(tokenizer_of(arguments).decode(tokens_of_text(arguments)[PASSAGE]).split())
         for task, question in DRAFTED_TASKS.items():
-            plain = drafted_rate(server, question.format(passage), **NO_DRAFTS)
-            drafted = drafted_rate(server, question.format(passage))
-            compare(f"A reply that {task} ({drafted / plain:.2f}x without drafts)", drafted, 0, REPLY_TOKENS)
+            plain, _ = drafted_rate(server, question.format(passage), **NO_DRAFTS)
+            drafted, share = drafted_rate(server, question.format(passage))
+            name = f"A reply that {task} ({share:.0%} drafted, {drafted / plain:.2f}x no drafts)"
+            compare(name, drafted, 0, REPLY_TOKENS)
         print(f"{STREAMS} replies at once: {many:.1f} tokens a second, {many / one:.2f}x one")
         if not arguments.no_reuse:
             report_reuse(server, prompts)
