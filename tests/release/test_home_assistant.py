@@ -178,10 +178,12 @@ def test_a_call_through_the_ollama_integration_keeps_its_area(home_assistant, he
             each["entity_id"] for each in states if each["entity_id"].startswith("light.") and each["state"] == "on"
         }
 
-    model = save_scripted_model(TWO_CALLS[:5], tmp_path / "calls")
+    pieces = [piece.replace("HassTurnOff", "intent__HassTurnOff") for piece in TWO_CALLS[:5]]
+    model = save_scripted_model(pieces, tmp_path / "calls")
     home_assistant.http("/api/services/light/turn_on", {"entity_id": "all"})
     areas = {area["name"]: area["area_id"] for area in home_assistant.call("config/area_registry/list")}
-    home_assistant.call("config/entity_registry/update", entity_id="light.kitchen_lights", area_id=areas["Kitchen"])
+    device = home_assistant.call("config/entity_registry/get", entity_id="light.kitchen_lights")["device_id"]
+    home_assistant.call("config/device_registry/update", device_id=device, area_id=areas["Kitchen"])
     before = lit()
     with serve(hearth_binary, ["-m", model, "--no-wyoming", "--context-length", "32768"]) as server:
         agent = home_assistant.add_agent(server.url, "calls")
