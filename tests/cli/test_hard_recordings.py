@@ -66,6 +66,11 @@ def test_a_change_of_language_is_found_within_one_chunk(transcribe, speech, save
     assert "voiture" in result["text"] and "Dinosaurier" in result["text"]
 
 
+def test_one_language_with_long_pauses_is_heard_once(hearth, speech):
+    result = hearth("transcribe", "-q", "-m", "base", "--timings", speech / "read-en/test-other-1688-142285-0000.flac")
+    assert json.loads(result.stderr.splitlines()[-1])["windows"] == 1
+
+
 def test_an_opening_word_does_not_decide(transcribe, faults):
     result = transcribe(faults / "short-opening.wav")
     assert {each["language"] for each in result["segments"]} == {"fr"} and "voiture" in result["text"]

@@ -1,6 +1,7 @@
 #include "speech/recording/passage_languages.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "speech/languages.h"
@@ -10,14 +11,17 @@ namespace {
 
 constexpr int kWatchfulChunks = 4;
 
-/// A model can be 99% sure of the first of two languages in a chunk. So its doubt counts for more where a long pause
-/// suggests another speaker.
+/// Only the second likeliest language counts as doubt: an accent spreads a little probability over many languages,
+/// while a second language takes it all. A model can be 99% sure of the first of two languages in a chunk, so its doubt
+/// counts for more where a long pause suggests another speaker.
 float doubt_of_language(const HeardChunk& heard) {
   constexpr int kLongPause = 90;
   constexpr float kWeightWithPause = 6;
   const auto pause = std::ranges::adjacent_find(
       heard.chunk.speech, [](FrameRange a, FrameRange b) { return b.start - a.end >= kLongPause; });
-  return (1 - heard.results[0].language_probability) * (pause != heard.chunk.speech.end() ? kWeightWithPause : 1);
+  std::array likeliest = {-HUGE_VALF, -HUGE_VALF};
+  std::ranges::partial_sort_copy(heard.results[0].language_logprobs, likeliest, std::ranges::greater());
+  return std::exp(likeliest[1]) * (pause != heard.chunk.speech.end() ? kWeightWithPause : 1);
 }
 
 /// Appends the evidence of the chunks that follow speech which ended at `speech_end`.
