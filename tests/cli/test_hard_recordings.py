@@ -53,6 +53,11 @@ def test_no_words_are_lost(transcribe, faults, name, language, words):
     assert re.search(words, transcribe(faults / name, "-l", language)["text"])
 
 
+def test_f32_hears_the_exact_words_over_the_orchestra(transcribe, faults):
+    text = transcribe(faults / "over-orchestra.wav", "-l", "en", "--precision", "f32")["text"]
+    assert re.search("block books.*immediate predecessors.*printed book", text)
+
+
 @pytest.mark.parametrize("flags", [[], ["-l", "de,French"]])
 def test_each_passage_keeps_its_language(transcribe, faults, flags):
     segments = transcribe(faults / "french-then-german.wav", *flags)["segments"]
