@@ -1,7 +1,6 @@
 #include "base/machine.h"
 
 #include <glob.h>
-#include <sched.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -9,29 +8,15 @@
 #include <cmath>
 #include <format>
 #include <fstream>
-#include <set>
 #include <string>
 
+#include "base/cpu_topology.h"
 #include "base/text.h"
 
 namespace hearth {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Two threads on one core share its vector units, and gain nothing.
-int allowed_cores() {
-  cpu_set_t allowed;
-  if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
-  std::set<std::string> cores;
-  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (!CPU_ISSET(cpu, &allowed)) continue;
-    std::string siblings = std::to_string(cpu);
-    std::ifstream(std::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu)) >> siblings;
-    cores.insert(siblings);
-  }
-  return static_cast<int>(cores.size());
-}
 
 /// No limit is "max" in cgroup v2 and -1 in v1.
 std::optional<double> quota_of(const fs::path& group) {
@@ -81,7 +66,8 @@ std::optional<double> cgroup_cpu_quota(const fs::path& root) { return tightest_l
 std::optional<double> cgroup_memory_limit(const fs::path& root) { return tightest_limit(root, memory_limit_of); }
 
 int default_thread_count() {
-  const int cores = allowed_cores();
+  // Two threads on one core share its vector units, and gain nothing.
+  const int cores = CpuTopology::of_this_process().cores();
   return std::clamp(static_cast<int>(std::lround(cgroup_cpu_quota("/").value_or(cores))), 1, cores);
 }
 
