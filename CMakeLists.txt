@@ -51,8 +51,9 @@ target_compile_features(hearth_api PUBLIC cxx_std_20)
 add_library(hearth::hearth ALIAS hearth_api)
 include(cmake/Modules.cmake)
 include(cmake/PackagedData.cmake)
-# Kept out of the unity build: it defines macros that configure Highway before including it.
-set_source_files_properties(src/kernels/instruction_set.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Kept out of the unity build: each configures Highway for one instruction set before including it.
+file(GLOB kernel_targets src/kernels/targets/*.cc)
+set_source_files_properties(${kernel_targets} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # A project that takes Hearth in wants only the library.
 if(NOT HEARTH_BUILD_PROGRAM)

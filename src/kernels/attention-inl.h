@@ -1,16 +1,11 @@
 // Attention of one head, written once for any precision.
 
-#if defined(HEARTH_KERNELS_ATTENTION_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef HEARTH_KERNELS_ATTENTION_INL_H
-#undef HEARTH_KERNELS_ATTENTION_INL_H
-#else
-#define HEARTH_KERNELS_ATTENTION_INL_H
-#endif
+#pragma once
 
 #include "kernels/linear-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace hearth::kernels::HWY_NAMESPACE {
+namespace hearth::kernels::HEARTH_TARGET {
 
 inline void column_means(ConstRows rows, int count, float* means) {
   Floats sums[kTileVectors] = {};
@@ -128,10 +123,9 @@ void attend(ConstRows queries, int count, std::span<const PackedHead> parts, std
   auto* softmaxes = reinterpret_cast<TileSoftmax*>(weights + tiles);
 
   HWY_ALIGN TileRow tile[kTile];
-  constexpr TileRow kNoMean = {};
   Block query_blocks[kMaxHeadTiles];
   for (int part = 0; part < std::ssize(parts); ++part) {
-    centre_tile(queries.from(0, part * kTile), count, kNoMean, 1, tile);
+    centre_tile(queries.from(0, part * kTile), count, kZeros, 1, tile);
     pack_weights<Format>({tile[0], kTile}, 1, query_blocks + part);
   }
 
@@ -197,7 +191,5 @@ void attend_cached(const CachedAttention& job) {
   }
 }
 
-}  // namespace hearth::kernels::HWY_NAMESPACE
+}  // namespace hearth::kernels::HEARTH_TARGET
 HWY_AFTER_NAMESPACE();
-
-#endif

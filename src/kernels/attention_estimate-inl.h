@@ -1,16 +1,11 @@
 // XAttention's estimate: for each cell of stride x stride scores, the mean of its antidiagonal.
 
-#if defined(HEARTH_KERNELS_ATTENTION_ESTIMATE_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef HEARTH_KERNELS_ATTENTION_ESTIMATE_INL_H
-#undef HEARTH_KERNELS_ATTENTION_ESTIMATE_INL_H
-#else
-#define HEARTH_KERNELS_ATTENTION_ESTIMATE_INL_H
-#endif
+#pragma once
 
 #include "kernels/paged_attention-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace hearth::kernels::HWY_NAMESPACE {
+namespace hearth::kernels::HEARTH_TARGET {
 
 template <typename Format>
 std::size_t estimate_scratch_bytes(const AttentionEstimate& job) {
@@ -84,7 +79,5 @@ void estimate_attention(const AttentionEstimate& job) {
   for (int column = 0; column < job.groups; column += kLanes) sum_blocks(job, cells, column);
 }
 
-}  // namespace hearth::kernels::HWY_NAMESPACE
+}  // namespace hearth::kernels::HEARTH_TARGET
 HWY_AFTER_NAMESPACE();
-
-#endif

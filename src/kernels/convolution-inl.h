@@ -1,16 +1,11 @@
 // Convolutions that are too narrow to be matmuls. They run in f32 at any precision, with the channels along the lanes.
 
-#if defined(HEARTH_KERNELS_CONVOLUTION_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef HEARTH_KERNELS_CONVOLUTION_INL_H
-#undef HEARTH_KERNELS_CONVOLUTION_INL_H
-#else
-#define HEARTH_KERNELS_CONVOLUTION_INL_H
-#endif
+#pragma once
 
 #include "kernels/linear-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace hearth::kernels::HWY_NAMESPACE {
+namespace hearth::kernels::HEARTH_TARGET {
 
 /// The 64 channels of one output position. Taps that fall on the padding are skipped.
 template <bool OneChannel>
@@ -47,7 +42,5 @@ void convolve_depthwise(const DepthwiseConvolution& job) {
   }
 }
 
-}  // namespace hearth::kernels::HWY_NAMESPACE
+}  // namespace hearth::kernels::HEARTH_TARGET
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -1,22 +1,19 @@
 // The reference precision: spans and blocks are plain floats. It has the same members as Int8.
 
-#if defined(HEARTH_KERNELS_F32_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef HEARTH_KERNELS_F32_INL_H
-#undef HEARTH_KERNELS_F32_INL_H
-#else
-#define HEARTH_KERNELS_F32_INL_H
-#endif
+#pragma once
 
 #include <cstring>
+#include <string_view>
 
 #include "kernels/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace hearth::kernels::HWY_NAMESPACE {
+namespace hearth::kernels::HEARTH_TARGET {
 
 struct F32 {
   static constexpr bool kExact = true;
   using CacheValue = float;
+  static constexpr std::string_view kLayout = "floats";
 
   struct Span {
     TileRow values;
@@ -43,6 +40,10 @@ struct F32 {
   }
 
   static float weight(const Block& block, int input, int output) { return block.values[input][output]; }
+  static void separate_steps(Block& /*block*/) {}
+
+  template <typename AnyBlock>
+  static constexpr int kPassVectors = 2;
 
   template <int Height, int Vectors, bool Accumulate, bool Prefetch>
   static HWY_INLINE void multiply(const Span* rows, const Block& block, int column, TileRow* sums) {
@@ -69,7 +70,5 @@ struct F32 {
   }
 };
 
-}  // namespace hearth::kernels::HWY_NAMESPACE
+}  // namespace hearth::kernels::HEARTH_TARGET
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -1,55 +1,83 @@
 #include "kernels/instruction_set.h"
 
-#include <map>
 #include <string>
 #include <vector>
+
+#ifdef __aarch64__
+#include <asm/hwcap.h>
+#include <sys/auxv.h>
+#endif
 
 #include "base/environment.h"
 #include "base/fail.h"
 
-// The first four would repeat a neighbour's code. The rest have vectors of no fixed size, or none at all.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE | HWY_RVV | HWY_SCALAR)
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/instruction_set.cc"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
-#include "kernels/kernels-inl.h"
-
-#if HWY_ONCE
 namespace hearth::kernels {
+
+// clang-format off
+namespace sse2 { Target target(); }
+namespace sse4 { Target target(); }
+namespace avx2 { Target target(); }
+namespace avx_vnni { Target target(); }
+namespace avx_vnni_evex { Target target(); }
+namespace avx512 { Target target(); }
+namespace avx512_vnni { Target target(); }
+namespace neon { Target target(); }
+namespace neon_dot { Target target(); }
+namespace neon_i8mm { Target target(); }
+// clang-format on
+
 namespace {
 
-std::string_view name_of(std::int64_t target) {
-  switch (target) {
-    case HWY_AVX3_DL:
-      return "avx512-vnni";
-    case HWY_AVX3:
-      return "avx512";
-    case HWY_AVX2:
-      return "avx2";
-    case HWY_SSE4:
-      return "sse4";
-    case HWY_SSE2:
-      return "sse2";
-    default:
-      return hwy::TargetName(target);
-  }
+Target with_f32_of(const Target& plain, Target target) {
+  target.f32 = plain.f32;
+  return target;
 }
+
+#if defined(__x86_64__)
+
+std::vector<InstructionSet> find_instruction_sets() {
+  const bool has_avx2 = __builtin_cpu_supports("x86-64-v3");
+  const bool has_avx512 = __builtin_cpu_supports("x86-64-v4");
+  const bool has_evex_vnni = has_avx512 && __builtin_cpu_supports("avx512vnni");
+  // Highway's target with VNNI also uses the other instructions that came with Ice Lake.
+  const bool is_like_ice_lake = __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
+                                __builtin_cpu_supports("avx512bitalg") && __builtin_cpu_supports("avx512vpopcntdq") &&
+                                __builtin_cpu_supports("gfni");
+  std::vector<InstructionSet> sets;
+  if (has_evex_vnni && is_like_ice_lake)
+    sets.push_back({with_f32_of(avx512::target(), avx512_vnni::target()), "avx512-vnni"});
+  if (has_avx512) sets.push_back({avx512::target(), "avx512"});
+  if (has_avx2 && __builtin_cpu_supports("avxvnni")) {
+    sets.push_back({with_f32_of(avx2::target(), avx_vnni::target()), "avx-vnni"});
+  } else if (has_evex_vnni) {
+    sets.push_back({with_f32_of(avx2::target(), avx_vnni_evex::target()), "avx-vnni"});
+  }
+  if (has_avx2) sets.push_back({avx2::target(), "avx2"});
+  if (__builtin_cpu_supports("x86-64-v2")) sets.push_back({sse4::target(), "sse4"});
+  sets.push_back({sse2::target(), "sse2"});
+  return sets;
+}
+
+#elif defined(__aarch64__)
+
+std::vector<InstructionSet> find_instruction_sets() {
+  const bool has_dot = (::getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+  const bool has_i8mm = (::getauxval(AT_HWCAP2) & HWCAP2_I8MM) != 0;
+  std::vector<InstructionSet> sets;
+  if (has_dot && has_i8mm) sets.push_back({with_f32_of(neon::target(), neon_i8mm::target()), "neon-i8mm"});
+  if (has_dot) sets.push_back({with_f32_of(neon::target(), neon_dot::target()), "neon-dot"});
+  sets.push_back({neon::target(), "neon"});
+  return sets;
+}
+
+#else
+#error "Hearth has kernels for x86-64 and aarch64"
+#endif
 
 }  // namespace
 
 std::span<const InstructionSet> supported_instruction_sets() {
-  static const auto supported = [] {
-    std::map<std::int64_t, InstructionSet> built;
-#define HEARTH_ADD_TARGET(target, space) \
-  built[target] = {name_of(target), &space::kernels_for, &space::paged_kernels_for};
-    HWY_VISIT_TARGETS(HEARTH_ADD_TARGET)
-    std::vector<InstructionSet> sets;
-    for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) sets.push_back(built.at(target));
-    return sets;
-  }();
+  static const std::vector<InstructionSet> supported = find_instruction_sets();
   return supported;
 }
 
@@ -64,4 +92,3 @@ const InstructionSet& chosen_instruction_set() {
 }
 
 }  // namespace hearth::kernels
-#endif

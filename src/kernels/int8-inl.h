@@ -1,40 +1,37 @@
 // The 8-bit precision. Every 64 values, of activations and of weights alike, have a scale of their own, so an outlier
 // coarsens only its neighbours.
 //
-// Without VNNI, x86 multiplies bytes into 16-bit sums of pairs, and widening each of those would halve the speed. So
-// we add all 16 of a span in 16 bits and widen once. A 16-bit lane then holds the dot product of two "halves": the 32
-// codes at places 0 and 1, or 2 and 3, of every four. The scales keep each half shorter than 181 as a vector, so by
-// Cauchy-Schwarz no product reaches 181^2 < 2^15, whatever the input. That costs under one bit of precision, and
-// every instruction set gets the same integers.
+// Without a dot product instruction, bytes are multiplied into 16 bits, and widening each of those would halve the
+// speed. So we add all 16 of a span in 16 bits and widen once. A 16-bit lane then holds the dot product of two
+// "halves": the 32 codes at places 0 and 1, or 2 and 3, of every four. The scales keep each half shorter than 181 as a
+// vector, so by Cauchy-Schwarz no product reaches 181^2 < 2^15, whatever the input. That costs under one bit of
+// precision, and every instruction set gets the same integers.
 
-#if defined(HEARTH_KERNELS_INT8_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef HEARTH_KERNELS_INT8_INL_H
-#undef HEARTH_KERNELS_INT8_INL_H
-#else
-#define HEARTH_KERNELS_INT8_INL_H
-#endif
+#pragma once
 
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <string_view>
 
-#include "kernels/vector-inl.h"
+#include "kernels/product_tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace hearth::kernels::HWY_NAMESPACE {
+namespace hearth::kernels::HEARTH_TARGET {
 
 struct Int8 {
   static constexpr bool kExact = false;
   using CacheValue = hwy::float16_t;
 
-  /// Four inputs make a step: what one 32-bit lane multiplies at once.
-  static constexpr int kSteps = kTile / 4;
-  static constexpr bool kSumsIn16Bits = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3_DL;
+  static constexpr int kSteps = kStepsPerTile;
   /// Rounding 32 codes adds at most sqrt(32) / 2 to this, which stays under 181.
   static constexpr float kLongestHalf = 178;
   static constexpr float kLargestCode = 127;
-  /// The instructions multiply unsigned by signed bytes, so a block's codes carry this offset.
-  static constexpr int kBlockOffset = 128;
+  /// Where the instructions multiply unsigned by signed bytes, a block's codes carry this offset.
+  static constexpr int kBlockOffset = kLeftIsSigned ? 0 : 128;
+  static constexpr std::string_view kLayout = kHasMatrixProduct ? "signed pairs"
+                                              : kLeftIsSigned   ? "signed"
+                                                                : "unsigned";
   /// Keeps the scale of an all-zero span finite.
   static constexpr float kSmallestSquare = 1e-24F;
 
@@ -44,9 +41,10 @@ struct Int8 {
     /// The first value of each 32-bit sum (or of its two 16-bit halves). It cancels the block's offset.
     std::int32_t start;
   };
+  /// [step][output][input within the step], after interleave_steps().
+  using Codes = std::uint8_t[kSteps][kTile][4];
   struct alignas(64) Block {
-    /// [step][output][input within the step]
-    std::uint8_t codes[kSteps][kTile][4];
+    Codes codes;
     TileRow scales;
   };
 
@@ -118,8 +116,9 @@ struct Int8 {
         Floats squares = splat(kSmallestSquare);
         for (int input = 0; input < kTile; ++input) {
           const Floats value = load(values[input] + column);
-          const Ints offset_level = hn::BitCast(kI32, level_codes(hn::BitCast(kU8, nearest_level(value * factor))));
-          const Floats level = hn::ConvertTo(kF32, offset_level & hn::Set(kI32, 0xFF)) - splat(kBlockOffset);
+          const Ints code = hn::BitCast(kI32, level_codes(hn::BitCast(kU8, nearest_level(value * factor))));
+          const Floats level =
+              hn::ConvertTo(kF32, hn::ShiftRight<24>(hn::ShiftLeft<24>(code ^ hn::Set(kI32, kBlockOffset))));
           products = hn::MulAdd(level, value, products);
           squares = hn::MulAdd(level, level, squares);
         }
@@ -143,19 +142,21 @@ struct Int8 {
 
   /// Also starts fetching the block that follows.
   static HWY_INLINE void expand(const Int4Block& packed, Block& block) {
-    HWY_UNROLL(2)
-    for (int step = 0; step < kSteps; ++step) {
+    for (int pair = 0; pair < kSteps / 2; ++pair) {
       for (int column = 0; column < kTile; column += kLanes) {
-        if (step % 2 == 0 && column % 16 == 0) __builtin_prefetch((&packed)[1].codes[step / 2][column], 0, 2);
-        hn::Store(load_codes(packed, step, column), kU8, block.codes[step][column]);
+        if (column % 16 == 0) __builtin_prefetch((&packed)[1].codes[pair][column], 0, 2);
+        store_steps(load_codes(packed, 2 * pair, column), load_codes(packed, 2 * pair + 1, column), pair, column,
+                    block.codes);
       }
     }
     std::ranges::copy(packed.scales, block.scales);
   }
 
-  /// One vector of columns of values that are at least 0. `square_sum` is that of each column's longer half.
+  /// One vector of columns of softmax's weights, from 0 to about 1. `square_sum` is that of each column's longer half.
   static HWY_INLINE void make_unsigned_columns(const TileRow* values, int column, Floats square_sum, Block& block) {
-    write_columns(values, column, hn::Sqrt(square_sum) * splat(1 / kLongestHalf), 0, block);
+    Floats scale = hn::Sqrt(square_sum) * splat(1 / kLongestHalf);
+    if constexpr (kLeftIsSigned) scale = hn::Max(scale, splat(1.01F / kLargestCode));
+    write_columns(values, column, scale, 0, block);
   }
 
   static HWY_INLINE void scale_columns(Floats factor, int column, Block& block) {
@@ -163,29 +164,42 @@ struct Int8 {
   }
 
   static float weight(const Block& block, int input, int output) {
-    const int code = block.codes[input / 4][output][input % 4] - kBlockOffset;
-    return static_cast<float>(code) * block.scales[output];
+    const int step = input / 4;
+    const std::uint8_t code =
+        kHasMatrixProduct
+            ? block.codes[step / 2 * 2 + output / 2 % 2][output / 4 * 4 + output % 2 * 2 + step % 2][input % 4]
+            : block.codes[step][output][input % 4];
+    return static_cast<float>(static_cast<std::int8_t>(code ^ kBlockOffset)) * block.scales[output];
   }
+
+  /// Makes a block [step][output][input within the step] on any instruction set, and so unfit for multiply().
+  static void separate_steps(Block& block) {
+    for (int step = 0; kHasMatrixProduct && step < kSteps; step += 2) {
+      for (int column = 0; column < kTile; column += kLanes) {
+        const Ints low = hn::BitCast(kI32, load_codes(block, step, column));
+        const Ints high = hn::BitCast(kI32, load_codes(block, step + 1, column));
+        hn::Store(hn::BitCast(kU8, hn::ConcatEven(kI32, high, low)), kU8, block.codes[step][column]);
+        hn::Store(hn::BitCast(kU8, hn::ConcatOdd(kI32, high, low)), kU8, block.codes[step + 1][column]);
+      }
+    }
+  }
+
+  /// Vectors of outputs in a pass of three to six rows. Six by two are 12 sums, 2 weights, a row and a product: all 16
+  /// registers. Where there are 32, a wider pass is no faster, as its scaling at the end overlaps with no products.
+  /// i8mm first has to pair its rows, and shares that among more outputs.
+  template <typename AnyBlock>
+  static constexpr int kPassVectors = kHasMatrixProduct && std::is_same_v<AnyBlock, Block> ? 4 : 2;
 
   /// `Height` rows times `Vectors` vectors of a block's outputs, from `column` on.
   template <int Height, int Vectors, bool Accumulate, bool Prefetch, typename AnyBlock>
   static HWY_INLINE void multiply(const Span* rows, const AnyBlock& block, int column, TileRow* sums) {
-    Ints totals[Height][Vectors];
-    for (int row = 0; row < Height; ++row) std::ranges::fill(totals[row], hn::Set(kI32, rows[row].start));
-    HWY_UNROLL(16)
-    for (int step = 0; step < kSteps; ++step) {
-      hn::Vec<decltype(kU8)> weights[Vectors];
-      for (int v = 0; v < Vectors; ++v) weights[v] = load_codes(block, step, column + v * kLanes);
-      for (int line = 0; Prefetch && line < Vectors * kLanes; line += 16) {
-        __builtin_prefetch((&block)[kBlocksAhead].codes[step * std::size(block.codes) / kSteps][column + line]);
-      }
-      for (int row = 0; row < Height; ++row) {
-        std::int32_t four_codes = 0;
-        hwy::CopyBytes<4>(rows[row].codes + 4 * step, &four_codes);
-        const auto codes = hn::BitCast(kI8, hn::Set(kI32, four_codes));
-        for (int v = 0; v < Vectors; ++v) add_products(weights[v], codes, totals[row][v]);
-      }
-    }
+    ProductTile<Height, Vectors, kHasMatrixProduct && std::is_same_v<AnyBlock, Block>> products(
+        [&](int row, int /*vector*/) HWY_ATTR { return hn::Set(kI32, rows[row].start); });
+    products.add(rows, [&](int step, int v) HWY_ATTR {
+      if (Prefetch && v * kLanes % 16 == 0)
+        __builtin_prefetch((&block)[kBlocksAhead].codes[step * std::size(block.codes) / kSteps][column + v * kLanes]);
+      return load_codes(block, step, column + v * kLanes);
+    });
     Floats scales[Vectors];
     for (int v = 0; v < Vectors; ++v) {
       if (Prefetch) __builtin_prefetch((&block)[kBlocksAhead].scales + column + v * kLanes);
@@ -195,37 +209,42 @@ struct Int8 {
       const Floats scale = splat(rows[row].scale);
       for (int v = 0; v < Vectors; ++v) {
         float* sum = sums[row] + column + v * kLanes;
-        const Floats product = hn::ConvertTo(kF32, widen(totals[row][v])) * scales[v];
+        const Floats product = hn::ConvertTo(kF32, products.total(row, v)) * scales[v];
         store(Accumulate ? hn::MulAdd(product, scale, load(sum)) : product * scale, sum);
       }
     }
   }
 
-  static constexpr hn::Repartition<std::int16_t, FloatTag> kI16{};
-  static constexpr hn::Repartition<std::int8_t, FloatTag> kI8{};
-  static constexpr hn::Repartition<std::uint8_t, FloatTag> kU8{};
-
-  static HWY_INLINE void add_products(hn::Vec<decltype(kU8)> weights, hn::Vec<decltype(kI8)> codes, Ints& total) {
-    if constexpr (kSumsIn16Bits) {
-      total = hn::BitCast(kI32, hn::BitCast(kI16, total) + hn::SatWidenMulPairwiseAdd(kI16, weights, codes));
-    } else {
-      total = hn::SumOfMulQuadAccumulate(kI32, weights, codes, total);
-    }
-    keep_in_register(total);
-  }
-
-  /// Stops the compiler from regrouping additions, which makes it spill.
-  static HWY_INLINE void keep_in_register([[maybe_unused]] Ints& total) {
-#if HWY_ARCH_X86
-    asm volatile("" : "+v"(total.raw));
-#endif
-  }
-
-  static HWY_INLINE Ints widen(Ints total) {
-    return kSumsIn16Bits ? hn::WidenMulPairwiseAdd(kI32, hn::BitCast(kI16, total), hn::Set(kI16, 1)) : total;
+  /// Rounds one vector of the columns of `values`, which is [input][output].
+  static HWY_INLINE void write_columns(const TileRow* values, int column, Floats scale, float offset, Codes& target) {
+    const Floats factor = splat(1) / scale;
+    const Floats bias = splat(kRoundingBias + (kLeftIsSigned ? 128 : offset));
+    const auto step_codes = [&](int step) HWY_ATTR {
+      // Bits 8 to 21 of each are 0, and the shifts push out the bias above them, in all but the lowest byte.
+      Ints codes[4];
+      for (int place = 0; place < 4; ++place) {
+        codes[place] = hn::BitCast(kI32, hn::MulAdd(load(values[4 * step + place] + column), factor, bias));
+      }
+      const Ints low = (codes[0] | hn::ShiftLeft<8>(codes[1])) & hn::Set(kI32, 0xFFFF);
+      const Ints word = low | hn::ShiftLeft<16>(codes[2]) | hn::ShiftLeft<24>(codes[3]);
+      return kLeftIsSigned ? hn::BitCast(kU8, word) ^ hn::Set(kU8, 128) : hn::BitCast(kU8, word);
+    };
+    for (int pair = 0; pair < kSteps / 2; ++pair)
+      store_steps(step_codes(2 * pair), step_codes(2 * pair + 1), pair, column, target);
   }
 
  private:
+  static HWY_INLINE void write_columns(const TileRow* values, int column, Floats scale, float offset, Block& block) {
+    store(scale, block.scales + column);
+    write_columns(values, column, scale, offset, block.codes);
+  }
+
+  static HWY_INLINE void store_steps(Bytes first, Bytes second, int pair, int column, Codes& codes) {
+    interleave_steps(first, second);
+    hn::Store(first, kU8, codes[2 * pair][column]);
+    hn::Store(second, kU8, codes[2 * pair + 1][column]);
+  }
+
   /// What the 4-bit codes stand for: closer together near 0, as weights are. No half of them can be longer than 181.
   static constexpr std::array<int, 16> kLevels = {-32, -25, -20, -16, -12, -9, -6, -3, 0, 3, 6, 9, 13, 17, 22, 28};
 
@@ -239,7 +258,7 @@ struct Int8 {
     return index;
   }
 
-  static HWY_INLINE hn::Vec<decltype(kU8)> level_codes(hn::Vec<decltype(kU8)> indices) {
+  static HWY_INLINE Bytes level_codes(Bytes indices) {
     alignas(16) static constexpr auto kCodes = [] {
       std::array<std::uint8_t, 16> codes{};
       std::ranges::transform(kLevels, codes.begin(), [](int level) { return level + kBlockOffset; });
@@ -281,33 +300,15 @@ struct Int8 {
     span.start = static_cast<std::int32_t>(kSumsIn16Bits ? (first & 0xFFFF) | second << 16 : first + second);
   }
 
-  static HWY_INLINE hn::Vec<decltype(kU8)> load_codes(const Block& block, int step, int column) {
+  static HWY_INLINE Bytes load_codes(const Block& block, int step, int column) {
     return hn::Load(kU8, block.codes[step][column]);
   }
 
-  static HWY_INLINE hn::Vec<decltype(kU8)> load_codes(const Int4Block& block, int step, int column) {
+  static HWY_INLINE Bytes load_codes(const Int4Block& block, int step, int column) {
     const auto pairs = hn::Load(kU8, block.codes[step / 2][column]);
     return level_codes(step % 2 == 0 ? pairs & hn::Set(kU8, 15) : hn::ShiftRight<4>(pairs));
   }
-
-  static HWY_INLINE void write_columns(const TileRow* values, int column, Floats scale, float offset, Block& block) {
-    store(scale, block.scales + column);
-    const Floats factor = splat(1) / scale;
-    const Floats bias = splat(kRoundingBias + offset);
-    for (int step = 0; step < kSteps; ++step) {
-      // Bits 8 to 21 of each are 0, and the shifts push out the bias above them, in all but the lowest byte.
-      Ints codes[4];
-      for (int place = 0; place < 4; ++place) {
-        codes[place] = hn::BitCast(kI32, hn::MulAdd(load(values[4 * step + place] + column), factor, bias));
-      }
-      const Ints low = (codes[0] | hn::ShiftLeft<8>(codes[1])) & hn::Set(kI32, 0xFFFF);
-      const Ints word = low | hn::ShiftLeft<16>(codes[2]) | hn::ShiftLeft<24>(codes[3]);
-      hn::Store(hn::BitCast(kU8, word), kU8, block.codes[step][column]);
-    }
-  }
 };
 
-}  // namespace hearth::kernels::HWY_NAMESPACE
+}  // namespace hearth::kernels::HEARTH_TARGET
 HWY_AFTER_NAMESPACE();
-
-#endif

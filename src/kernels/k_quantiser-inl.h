@@ -1,18 +1,13 @@
 // Rounds floats to the form of Q4_K or Q5_K: each 32 weights get the scale and the minimum that fit them best. A lane
 // is an output.
 
-#if defined(HEARTH_KERNELS_K_QUANTISER_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef HEARTH_KERNELS_K_QUANTISER_INL_H
-#undef HEARTH_KERNELS_K_QUANTISER_INL_H
-#else
-#define HEARTH_KERNELS_K_QUANTISER_INL_H
-#endif
+#pragma once
 
 #include "kernels/stored_strip.h"
 #include "kernels/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace hearth::kernels::HWY_NAMESPACE {
+namespace hearth::kernels::HEARTH_TARGET {
 
 constexpr int kQuantisedGroup = 32;
 
@@ -122,7 +117,5 @@ inline void quantise_strip(ConstRows weights, int input_tiles, ElementType type,
   }
 }
 
-}  // namespace hearth::kernels::HWY_NAMESPACE
+}  // namespace hearth::kernels::HEARTH_TARGET
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -1,24 +1,21 @@
 // Binds the kernels of one instruction set to the Kernels interface.
 
-#if defined(HEARTH_KERNELS_KERNELS_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef HEARTH_KERNELS_KERNELS_INL_H
-#undef HEARTH_KERNELS_KERNELS_INL_H
-#else
-#define HEARTH_KERNELS_KERNELS_INL_H
-#endif
+#pragma once
 
 #include "kernels/attention-inl.h"
 #include "kernels/attention_estimate-inl.h"
 #include "kernels/convolution-inl.h"
 #include "kernels/f32-inl.h"
+#include "kernels/instruction_set.h"
 #include "kernels/int8-inl.h"
 #include "kernels/k_quantiser-inl.h"
 #include "kernels/linear-inl.h"
 #include "kernels/matmul_attention-inl.h"
+#include "kernels/row_scaled-inl.h"
 #include "kernels/stored_linear-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace hearth::kernels::HWY_NAMESPACE {
+namespace hearth::kernels::HEARTH_TARGET {
 
 template <typename Format>
 class KernelsOf final : public Kernels {
@@ -27,6 +24,7 @@ class KernelsOf final : public Kernels {
   using Entry = CacheEntry<typename Format::CacheValue>;
 
  public:
+  std::string_view layout() const override { return Format::kLayout; }
   std::size_t span_bytes() const override { return sizeof(typename Format::Span); }
   std::size_t block_bytes() const override { return sizeof(Block); }
 
@@ -35,7 +33,7 @@ class KernelsOf final : public Kernels {
   }
 
   void pack_weights(ConstRows weights, int input_tiles, std::byte* blocks) const override {
-    HWY_NAMESPACE::pack_weights<Format>(weights, input_tiles, reinterpret_cast<Block*>(blocks));
+    HEARTH_TARGET::pack_weights<Format>(weights, input_tiles, reinterpret_cast<Block*>(blocks));
   }
   void unpack_weights(const std::byte* blocks, int input_tiles, int output, float* weights) const override {
     const Block* strip = reinterpret_cast<const Block*>(blocks) + output / kTile * input_tiles;
@@ -47,30 +45,36 @@ class KernelsOf final : public Kernels {
   void linear(const Linear& job) const override {
     static_assert(sizeof(GroupSums) == kStripScratchBytes);
     if (job.strips != nullptr) return stored_linear(job);
-    job.int4 ? HWY_NAMESPACE::linear<Format, Int4Block>(job) : HWY_NAMESPACE::linear<Format, Block>(job);
+    job.int4 ? HEARTH_TARGET::linear<Format, Int4Block>(job) : HEARTH_TARGET::linear<Format, Block>(job);
+  }
+  const RowScaledKernels* row_scaled() const override {
+#ifdef HEARTH_HAS_DOT_PRODUCT
+    static constexpr RowScaled kRowScaled;
+    if (!Format::kExact) return &kRowScaled;
+#endif
+    return nullptr;
   }
 
   std::size_t int4_block_bytes() const override { return Format::kExact ? 0 : sizeof(Int4Block); }
   void pack_int4_weights(ConstRows weights, int input_tiles, std::byte* blocks) const override {
-    HWY_NAMESPACE::pack_weights<Format>(weights, input_tiles, reinterpret_cast<Int4Block*>(blocks));
+    HEARTH_TARGET::pack_weights<Format>(weights, input_tiles, reinterpret_cast<Int4Block*>(blocks));
   }
   void quantise_strip(ConstRows weights, int input_tiles, ElementType type, std::byte* strip) const override {
-    HWY_NAMESPACE::quantise_strip(weights, input_tiles, type, strip);
+    HEARTH_TARGET::quantise_strip(weights, input_tiles, type, strip);
   }
-  void estimate(const Linear& job, Rows peaks) const override { HWY_NAMESPACE::estimate<Format>(job, peaks); }
 
-  void norm(const Norm& job) const override { HWY_NAMESPACE::norm<Format>(job); }
+  void norm(const Norm& job) const override { HEARTH_TARGET::norm<Format>(job); }
   void elementwise(ConstRows input, int rows, int width, Activation activation, ConstRows residual,
                    Destination output) const override {
-    HWY_NAMESPACE::elementwise<Format>(input, rows, width, activation, residual, output);
+    HEARTH_TARGET::elementwise<Format>(input, rows, width, activation, residual, output);
   }
   void convolve_depthwise(const DepthwiseConvolution& job) const override {
-    job.has_one_input_channel ? HWY_NAMESPACE::convolve_depthwise<Format, true>(job)
-                              : HWY_NAMESPACE::convolve_depthwise<Format, false>(job);
+    job.has_one_input_channel ? HEARTH_TARGET::convolve_depthwise<Format, true>(job)
+                              : HEARTH_TARGET::convolve_depthwise<Format, false>(job);
   }
 
   void pack_head_as_weights(const Head& head, const PackedHead& packed) const override {
-    HWY_NAMESPACE::pack_head_as_weights<Format>(head, packed);
+    HEARTH_TARGET::pack_head_as_weights<Format>(head, packed);
   }
   void matmul_attention(const MatmulAttention& job) const override { MatmulAttender<Format>(job).attend(); }
   void attention_scores(const MatmulAttention& job) const override { MatmulAttender<Format>(job).write_scores(); }
@@ -79,11 +83,11 @@ class KernelsOf final : public Kernels {
   }
 
   void pack_head_as_spans(const Head& head, float scale, const PackedHead& packed) const override {
-    HWY_NAMESPACE::pack_head_as_spans<Format>(head, scale, packed);
+    HEARTH_TARGET::pack_head_as_spans<Format>(head, scale, packed);
   }
   void attend(ConstRows queries, int count, std::span<const PackedHead> head, std::byte* scratch,
               Destination output) const override {
-    HWY_NAMESPACE::attend<Format>(queries, count, head, scratch, output);
+    HEARTH_TARGET::attend<Format>(queries, count, head, scratch, output);
   }
   std::size_t attend_scratch_bytes(int length) const override {
     return ceil_div(length, kTile) * (sizeof(Block) + sizeof(TileSoftmax));
@@ -96,7 +100,7 @@ class KernelsOf final : public Kernels {
       store(load(value + at), reinterpret_cast<Entry*>(entry)->value + at);
     }
   }
-  void attend_cached(const CachedAttention& job) const override { HWY_NAMESPACE::attend_cached<Format>(job); }
+  void attend_cached(const CachedAttention& job) const override { HEARTH_TARGET::attend_cached<Format>(job); }
 };
 
 template <typename Format>
@@ -112,29 +116,38 @@ class PagedKernelsOf final : public PagedKernels {
   }
 
   void attend_tile(const TileAttention& job) const override { TileAttender<Format>(job).run(); }
-  void attend_row(const RowAttention& job) const override { HWY_NAMESPACE::attend_row<Format>(job); }
+  void attend_row(const RowAttention& job) const override { HEARTH_TARGET::attend_row<Format>(job); }
 
   std::size_t estimate_scratch_bytes(const AttentionEstimate& job) const override {
-    return HWY_NAMESPACE::estimate_scratch_bytes<Format>(job);
+    return HEARTH_TARGET::estimate_scratch_bytes<Format>(job);
   }
   void estimate(const AttentionEstimate& job) const override { estimate_attention<Format>(job); }
 };
 
-inline const PagedKernels& paged_kernels_for(Precision precision) {
-  static constexpr PagedKernelsOf<Int8> kInt8;
-  static constexpr PagedKernelsOf<F32> kFloat;
-  if (precision == Precision::f32) return kFloat;
-  return kInt8;
+template <typename Format>
+KernelSet kernel_set() {
+  static constexpr KernelsOf<Format> kKernels;
+  static constexpr PagedKernelsOf<Format> kPaged;
+  return {&kKernels, &kPaged};
 }
 
-inline const Kernels& kernels_for(Precision precision) {
-  static constexpr KernelsOf<Int8> kInt8;
-  static constexpr KernelsOf<F32> kFloat;
-  if (precision == Precision::f32) return kFloat;
-  return kInt8;
-}
-
-}  // namespace hearth::kernels::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
+/// See Target::multiply_at_peak.
+inline double multiply_at_peak(int rounds) {
+  Bytes left = hn::Set(kU8, 3);
+  const Bytes right = hn::Set(kU8, rounds);
+  std::conditional_t<kHasMatrixProduct, Ints, BoundedSum> sums[12] = {};
+  for (int round = 0; round < rounds; ++round) {
+    for (auto& sum : sums) {
+      keep_in_register(left);
+#ifdef HEARTH_HAS_I8MM
+      add_matrix_product(left, right, sum);
+#else
+      sum.add(left, right);
 #endif
+    }
+  }
+  return 2.0 * rounds * std::size(sums) * sizeof right * (kHasMatrixProduct ? 2 : 1);
+}
+
+}  // namespace hearth::kernels::HEARTH_TARGET
+HWY_AFTER_NAMESPACE();

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string_view>
 
 #include "base/tensor.h"
 #include "hearth/model_options.h"
@@ -19,8 +20,9 @@ constexpr int kRowsPerPass = 6;
 /// How far ahead a matmul prefetches its weights.
 constexpr int kBlocksAhead = 2;
 
-/// Rows that one call of Kernels::estimate takes. With more, arithmetic and not memory bounds a matmul.
-constexpr int kMaxEstimateRows = 6;
+/// Blocks' products are summed in groups of this many input tiles, and the groups are then added in order. So threads
+/// can share a matmul by its groups without changing its result.
+constexpr int kTilesPerGroup = 16;
 
 /// A head is at most this many tiles wide.
 constexpr int kMaxHeadTiles = 4;
@@ -43,17 +45,25 @@ struct BasicRows {
 using Rows = BasicRows<float>;
 using ConstRows = BasicRows<const float>;
 
+enum class OperandForm {
+  spans,
+  /// Each span goes through Kernels::hadamard as it is written, to meet weights that did.
+  rotated_spans,
+  /// Rotated, but only rounded to bfloat16: one scale for a row can be chosen only once all its spans are written.
+  rotated_bf16,
+};
+constexpr std::size_t kBf16SpanBytes = 2 * kTile;
+
 /// The left side of a matmul: rows cut into spans, in the precision's own form. Span s of row r has the index
 /// first + s * stride + r, so the rows that meet one block lie together.
 struct Operand {
   std::byte* spans = nullptr;
   std::ptrdiff_t stride = 0;
   std::ptrdiff_t first = 0;
-  /// Each span goes through Kernels::hadamard as it is written, to meet weights that did.
-  bool rotated = false;
+  OperandForm form = OperandForm::spans;
 
   Operand from(std::ptrdiff_t row, int column = 0) const {
-    return {spans, stride, first + column / kTile * stride + row, rotated};
+    return {spans, stride, first + column / kTile * stride + row, form};
   }
 };
 
@@ -101,6 +111,8 @@ struct Linear {
   /// In place of `weights`, and only in int8. They need `scratch`.
   const WeightStrip* strips = nullptr;
   std::byte* scratch = nullptr;
+  /// Optional: gets each row's largest sum in each output tile. Not with row scales.
+  Rows peaks;
 };
 
 struct Norm {
@@ -208,11 +220,15 @@ struct CachedAttention {
   Destination output;
 };
 
+class RowScaledKernels;
+
 /// The CPU's arithmetic at one precision, built for one instruction set. Each call runs on the calling thread.
 class Kernels {
  public:
+  /// Names the order of a block's bytes. Kernels of one layout can read each other's packed weights.
+  virtual std::string_view layout() const = 0;
   virtual std::size_t span_bytes() const = 0;
-  /// A multiple of 64, as blocks are aligned to that. A block is the same for every instruction set.
+  /// A multiple of 64, as blocks are aligned to that.
   virtual std::size_t block_bytes() const = 0;
 
   /// A Hadamard rotation of each span, in place. It keeps dot products and is its own inverse, and it spreads an
@@ -225,15 +241,14 @@ class Kernels {
   virtual void unpack_weights(const std::byte* blocks, int input_tiles, int output, float* weights) const = 0;
 
   virtual void linear(const Linear& job) const = 0;
+  /// Null in f32, and without a dot product instruction, where sums cannot be longer than a span.
+  virtual const RowScaledKernels* row_scaled() const = 0;
 
   /// Of a block with 4-bit weights. 0 where the precision has none.
   virtual std::size_t int4_block_bytes() const = 0;
   virtual void pack_int4_weights(ConstRows weights, int input_tiles, std::byte* blocks) const = 0;
   /// Rounds 64 outputs' weights to a strip of q4_k or q5_k, which starts as zeros.
   virtual void quantise_strip(ConstRows weights, int input_tiles, ElementType type, std::byte* strip) const = 0;
-  /// A matmul with 4-bit weights and a bias, as a first look where only the largest outputs matter. `peaks` gets each
-  /// row's largest value in each output tile.
-  virtual void estimate(const Linear& job, Rows peaks) const = 0;
 
   virtual void norm(const Norm& job) const = 0;
   /// output = activation(input) + residual, where the residual is optional.

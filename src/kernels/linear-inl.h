@@ -1,11 +1,6 @@
 // Matmuls and the row operations around them, written once for any precision.
 
-#if defined(HEARTH_KERNELS_LINEAR_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef HEARTH_KERNELS_LINEAR_INL_H
-#undef HEARTH_KERNELS_LINEAR_INL_H
-#else
-#define HEARTH_KERNELS_LINEAR_INL_H
-#endif
+#pragma once
 
 #include <cmath>
 #include <cstring>
@@ -13,18 +8,18 @@
 #include <utility>
 
 #include "base/arithmetic.h"
-#include "kernels/vector-inl.h"
+#include "kernels/epilogue-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace hearth::kernels::HWY_NAMESPACE {
+namespace hearth::kernels::HEARTH_TARGET {
 
-/// Six rows by two vectors are 12 sums, 2 weights, a row and a product: all 16 registers. Where there are 32, a wider
-/// tile is no faster: its long run of scaling at the end overlaps with no products.
 constexpr int kMaxHeight = kRowsPerPass;
 
 template <typename Format, int Height, bool Accumulate, bool Prefetch, typename Block>
 HWY_NOINLINE void multiply_rows(const typename Format::Span* rows, const Block& block, TileRow* sums) {
-  constexpr int kVectors = std::min(kTileVectors, Height == 1 ? 8 : Height == 2 ? 4 : 2);
+  constexpr int kVectors = std::min(kTileVectors, Height == 1   ? 8
+                                                  : Height == 2 ? 4
+                                                                : Format::template kPassVectors<Block>);
   HWY_UNROLL(1)
   for (int column = 0; column < kTile; column += kVectors * kLanes) {
     Format::template multiply<Height, kVectors, Accumulate, Prefetch>(rows, block, column, sums);
@@ -55,66 +50,6 @@ void multiply_block(const typename Format::Span* rows, int count, const Block& b
   }
 }
 
-template <typename Format>
-HWY_INLINE typename Format::Span* spans_of(const Operand& operand) {
-  return reinterpret_cast<typename Format::Span*>(operand.spans) + operand.first;
-}
-
-/// Writes one tile of up to kSpansAtOnce rows to the start of a destination.
-template <typename Format>
-void write_tile(ConstRows values, int rows, const Destination& output) {
-  for (int row = 0; output.floats.data != nullptr && row < rows; ++row) {
-    for (int at = 0; at < kTile; at += kLanes) store(load(values[row] + at), output.floats[row] + at);
-  }
-  if (output.operand.spans == nullptr) return;
-  HWY_ALIGN TileRow rotated[kSpansAtOnce];
-  if (output.operand.rotated) {
-    for (int row = 0; row < rows; ++row) hadamard_span(values[row], rotated[row]);
-    values = {rotated[0], kTile};
-  }
-  Format::make_spans(values, rows, spans_of<Format>(output.operand));
-}
-
-template <typename Format>
-void elementwise(ConstRows input, int rows, int width, Activation activation, ConstRows residual, Destination output) {
-  for (int first = 0; first < rows; first += kSpansAtOnce) {
-    const int count = std::min(kSpansAtOnce, rows - first);
-    for (int column = 0; column < width; column += kTile) {
-      HWY_ALIGN TileRow changed[kSpansAtOnce];
-      ConstRows values = input.from(first, column);
-      const auto change = [&](const auto& function) HWY_ATTR {
-        for (int row = 0; row < count; ++row) {
-          for (int at = 0; at < kTile; at += kLanes)
-            store(function(load(values[row] + at), row, at), changed[row] + at);
-        }
-        values = {changed[0], kTile};
-      };
-      if (activation == Activation::gelu) change([](Floats x, int, int) HWY_ATTR { return gelu<Format::kExact>(x); });
-      if (activation == Activation::relu) change([](Floats x, int, int) HWY_ATTR { return hn::ZeroIfNegative(x); });
-      if (activation == Activation::silu) change([](Floats x, int, int) HWY_ATTR { return times_sigmoid(x, x); });
-      if (activation == Activation::gelu_tanh) change([](Floats x, int, int) HWY_ATTR { return gelu_tanh(x); });
-      if (activation == Activation::sigmoid)
-        change([](Floats x, int, int) HWY_ATTR { return times_sigmoid(splat(1), x); });
-      if (residual.data != nullptr) {
-        const ConstRows added = residual.from(first, column);
-        change([&](Floats x, int row, int at) HWY_ATTR { return x + load(added[row] + at); });
-      }
-      write_tile<Format>(values, count, output.from(first, column));
-    }
-  }
-}
-
-/// Starts to fetch one tile of some of a destination's rows into the L2 cache.
-template <typename Format>
-HWY_INLINE void prefetch_tile(const Destination& output, int first, int end) {
-  for (int row = first; row < end; ++row) {
-    for (int at = 0; output.floats.data != nullptr && at < kTile; at += 16) {
-      __builtin_prefetch(output.floats[row] + at, 0, 2);
-    }
-    if (output.operand.spans != nullptr) __builtin_prefetch(spans_of<Format>(output.operand) + row, 0, 2);
-  }
-}
-
 /// Sets each row to one tile of `values`, or to zeros if that is null.
 HWY_INLINE void fill_rows(const float* values, int count, TileRow* rows) {
   for (int at = 0; at < kTile; at += kLanes) {
@@ -126,22 +61,29 @@ HWY_INLINE void fill_rows(const float* values, int count, TileRow* rows) {
 /// The products of all rows with one output tile's blocks, plus the bias.
 template <typename Format, typename Block>
 HWY_INLINE void multiply_tile(const Linear& job, const Block* blocks, const float* bias, int column, TileRow* sums) {
-  fill_rows(bias != nullptr ? bias + column : nullptr, job.rows, sums);
   const Destination output = job.output.from(0, column);
   const int rows_per_tile = ceil_div(job.rows, job.input_tiles);
-  for (int tile = 0, fetched = 0; tile < job.input_tiles; ++tile, fetched += rows_per_tile) {
-    prefetch_tile<Format>(output, fetched, std::min(job.rows, fetched + rows_per_tile));
-    const auto* rows = spans_of<Format>(job.input.from(0, tile * kTile));
-    if constexpr (!std::is_same_v<Block, typename Format::Block>) {
-      // Once, and not for each six rows.
-      if (job.rows > 2 * kMaxHeight) {
-        typename Format::Block expanded;
-        Format::expand(blocks[tile], expanded);
-        multiply_block<Format, true>(rows, job.rows, expanded, sums);
-        continue;
+  HWY_ALIGN TileRow later_sums[kMaxLinearRows];
+  for (int first = 0; first < job.input_tiles; first += kTilesPerGroup) {
+    TileRow* group = first == 0 ? sums : later_sums;
+    fill_rows(bias != nullptr && first == 0 ? bias + column : nullptr, job.rows, group);
+    for (int tile = first; tile < std::min(first + kTilesPerGroup, job.input_tiles); ++tile) {
+      prefetch_tile<Format>(output, tile * rows_per_tile, std::min(job.rows, (tile + 1) * rows_per_tile));
+      const auto* rows = spans_of<Format>(job.input.from(0, tile * kTile));
+      if constexpr (!std::is_same_v<Block, typename Format::Block>) {
+        // Once, and not for each six rows.
+        if (job.rows > 2 * kMaxHeight) {
+          typename Format::Block expanded;
+          Format::expand(blocks[tile], expanded);
+          multiply_block<Format, true>(rows, job.rows, expanded, group);
+          continue;
+        }
       }
+      multiply_block<Format, true>(rows, job.rows, blocks[tile], group);
     }
-    multiply_block<Format, true>(rows, job.rows, blocks[tile], sums);
+    for (int row = 0; first > 0 && row < job.rows; ++row) {
+      for (int at = 0; at < kTile; at += kLanes) store(load(sums[row] + at) + load(group[row] + at), sums[row] + at);
+    }
   }
 }
 
@@ -152,17 +94,20 @@ HWY_INLINE void linear_with(const Linear& job, const MultiplyStrip& multiply_str
   HWY_ALIGN TileRow sums[kMaxLinearRows];
   HWY_ALIGN TileRow gates[kMaxLinearRows];
   for (int column = 0; column < job.output_tiles * kTile; column += kTile) {
+    const ConstRows residual = job.residual.data != nullptr ? job.residual.from(0, column) : ConstRows();
+    const FloatSource products{{sums[0], kTile}};
     if (job.gated) {
-      multiply_strip(strip++, job.gate_bias, column, gates);
-      elementwise<Format>({gates[0], kTile}, job.rows, kTile, job.activation, {}, {{gates[0], kTile}});
+      multiply_strip(strip++, job.gate_bias, column, sums);
+      finish_tile<Format>(products, job.rows, job.activation, {}, {{gates[0], kTile}});
     }
     multiply_strip(strip++, job.bias, column, sums);
-    for (int row = 0; job.gated && row < job.rows; ++row) {
-      for (int at = 0; at < kTile; at += kLanes) store(load(sums[row] + at) * load(gates[row] + at), sums[row] + at);
+    for (int row = 0; job.peaks.data != nullptr && row < job.rows; ++row) {
+      Floats peak = load(sums[row]);
+      for (int at = kLanes; at < kTile; at += kLanes) peak = hn::Max(peak, load(sums[row] + at));
+      job.peaks[row][column / kTile] = hn::ReduceMax(kF32, peak);
     }
-    const ConstRows residual = job.residual.data != nullptr ? job.residual.from(0, column) : ConstRows();
-    elementwise<Format>({sums[0], kTile}, job.rows, kTile, job.gated ? Activation::none : job.activation, residual,
-                        job.output.from(0, column));
+    job.gated ? finish_gated_tile<Format>(products, gates, job.rows, residual, job.output.from(0, column))
+              : finish_tile<Format>(products, job.rows, job.activation, residual, job.output.from(0, column));
   }
 }
 
@@ -172,26 +117,6 @@ void linear(const Linear& job) {
     multiply_tile<Format>(job, reinterpret_cast<const Block*>(job.weights) + strip * job.input_tiles, bias, column,
                           sums);
   });
-}
-
-template <typename Format>
-void estimate(const Linear& job, Rows peaks) {
-  static_assert(kMaxEstimateRows <= std::min(kMaxHeight, kSpansAtOnce));
-  const auto* block = reinterpret_cast<const typename Format::Int4Block*>(job.weights);
-  for (int output_tile = 0; output_tile < job.output_tiles; ++output_tile) {
-    HWY_ALIGN TileRow sums[kMaxEstimateRows];
-    fill_rows(job.bias != nullptr ? job.bias + output_tile * kTile : nullptr, job.rows, sums);
-    for (int tile = 0; tile < job.input_tiles; ++tile) {
-      multiply_few_rows<Format, true, /*Prefetch=*/true>(spans_of<Format>(job.input.from(0, tile * kTile)), job.rows,
-                                                         *block++, sums);
-    }
-    for (int row = 0; row < job.rows; ++row) {
-      Floats peak = load(sums[row]);
-      for (int at = kLanes; at < kTile; at += kLanes) peak = hn::Max(peak, load(sums[row] + at));
-      peaks[row][output_tile] = hn::ReduceMax(kF32, peak);
-    }
-    write_tile<Format>({sums[0], kTile}, job.rows, job.output.from(0, output_tile * kTile));
-  }
 }
 
 struct Moments {
@@ -230,15 +155,13 @@ void norm(const Norm& job) {
       factors[row] = 1 / std::sqrt(moments.variance + job.epsilon);
     }
     for (int column = 0; column < job.width; column += kTile) {
-      HWY_ALIGN TileRow values[kSpansAtOnce];
-      for (int row = 0; row < count; ++row) {
-        for (int at = column; at < column + kTile; at += kLanes) {
-          const Floats normal = (load(input[row] + at) - splat(means[row])) * splat(factors[row]);
-          const Floats bias = job.bias != nullptr ? load(job.bias + at) : hn::Zero(kF32);
-          store(hn::MulAdd(normal, load(job.gain + at), bias), values[row] + (at - column));
-        }
-      }
-      write_tile<Format>({values[0], kTile}, count, job.output.from(first, column));
+      const float* gain = job.gain + column;
+      const float* bias = job.bias != nullptr ? job.bias + column : kZeros;
+      const auto normalised = [&](int row, int at) HWY_ATTR {
+        const Floats normal = (load(input[row] + column + at) - splat(means[row])) * splat(factors[row]);
+        return hn::MulAdd(normal, load(gain + at), load(bias + at));
+      };
+      write_rows<Format>(normalised, count, {}, job.output.from(first, column));
     }
   }
 }
@@ -270,7 +193,5 @@ void pack_weights(ConstRows weights, int input_tiles, Block* blocks) {
   }
 }
 
-}  // namespace hearth::kernels::HWY_NAMESPACE
+}  // namespace hearth::kernels::HEARTH_TARGET
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -1,17 +1,12 @@
 // Attention as plain matmuls, with a row of scores for each query. That form can take any mask and a bias that shifts
 // from one query to the next, and wastes nothing when the queries are few.
 
-#if defined(HEARTH_KERNELS_MATMUL_ATTENTION_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef HEARTH_KERNELS_MATMUL_ATTENTION_INL_H
-#undef HEARTH_KERNELS_MATMUL_ATTENTION_INL_H
-#else
-#define HEARTH_KERNELS_MATMUL_ATTENTION_INL_H
-#endif
+#pragma once
 
 #include "kernels/linear-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace hearth::kernels::HWY_NAMESPACE {
+namespace hearth::kernels::HEARTH_TARGET {
 
 template <typename Format>
 class MatmulAttender {
@@ -156,7 +151,5 @@ class MatmulAttender {
   Span queries_[kMaxHeadTiles][kMaxLinearRows];
 };
 
-}  // namespace hearth::kernels::HWY_NAMESPACE
+}  // namespace hearth::kernels::HEARTH_TARGET
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -4,12 +4,7 @@
 // four codes. A product can take either square along the vectors and the other one lane at a time, so one layout serves
 // both a prompt, whose queries fill the vectors, and a single token, for which the keys do.
 
-#if defined(HEARTH_KERNELS_PAGE_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef HEARTH_KERNELS_PAGE_INL_H
-#undef HEARTH_KERNELS_PAGE_INL_H
-#else
-#define HEARTH_KERNELS_PAGE_INL_H
-#endif
+#pragma once
 
 #include <bit>
 
@@ -19,7 +14,7 @@
 #include "kernels/paged_kernels.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace hearth::kernels::HWY_NAMESPACE {
+namespace hearth::kernels::HEARTH_TARGET {
 
 using Lane = std::int32_t;
 using LaneRow = Lane[kTile];
@@ -45,24 +40,28 @@ struct PageFormat<F32> {
   static HWY_INLINE Ints with_input(Ints /*lanes*/, Floats values, int /*place*/) { return hn::BitCast(kI32, values); }
   static HWY_INLINE Ints pack_weights(const Floats (&weights)[1]) { return hn::BitCast(kI32, weights[0]); }
 
-  template <bool Bounded>
-  static HWY_INLINE void add_products(Ints left, Ints right, Ints& total) {
-    total = hn::BitCast(kI32, hn::MulAdd(hn::BitCast(kF32, left), hn::BitCast(kF32, right), hn::BitCast(kF32, total)));
-  }
-  template <bool Bounded>
-  static HWY_INLINE Floats finish(Ints total) {
-    return hn::BitCast(kF32, total);
-  }
+  /// As BoundedSum, for lanes that hold floats.
+  struct ScoreSum {
+    ScoreSum() = default;
+    explicit HWY_INLINE ScoreSum(Ints start) : sum(hn::BitCast(kF32, start)) {}
+    HWY_INLINE void add(Bytes left, Bytes right) {
+      sum = hn::MulAdd(hn::BitCast(kF32, left), hn::BitCast(kF32, right), sum);
+    }
+    Floats sum;
+  };
+  using ValueSum = ScoreSum;
+  static HWY_INLINE Floats finish(ScoreSum sum) { return sum.sum; }
 };
 
-/// Keys and queries are Int8's spans, so their product is `Bounded` and may be summed in 16 bits. Values have a scale
+/// Keys and queries are Int8's spans, so their product is bounded and may be summed in 16 bits. Values have a scale
 /// for each position, which goes into the weights: the first token takes most attention but has a tiny value.
 template <>
 struct PageFormat<Int8> {
   static constexpr int kInputsPerLane = 4;
-  static constexpr Lane kUnsignedOffset = static_cast<Lane>(0x80808080);
-  /// Without VNNI a pair of products must fit in 16 bits. The rest is room for rough_exp2's error.
-  static constexpr float kLargestWeight = Int8::kSumsIn16Bits ? 127.5F : 253.5F;
+  static constexpr Lane kUnsignedOffset = static_cast<Lane>(0x01010101U * Int8::kBlockOffset);
+  /// A weight fits a byte, which may be signed, and without VNNI a pair of products fits in 16 bits. The rest is room
+  /// for rough_exp2's error.
+  static constexpr float kLargestWeight = kLeftIsSigned ? 126.5F : kSumsIn16Bits ? 127.5F : 253.5F;
 
   static float scale_of(const Int8::Span& span) { return span.scale; }
   static Lane start_of(const Int8::Span& span) { return span.start; }
@@ -79,21 +78,9 @@ struct PageFormat<Int8> {
            hn::ShiftLeft<24>(hn::NearestInt(weights[3]));
   }
 
-  template <bool Bounded>
-  static HWY_INLINE void add_products(Ints unsigned_lanes, Ints signed_lanes, Ints& total) {
-    const auto left = hn::BitCast(Int8::kU8, unsigned_lanes);
-    const auto right = hn::BitCast(Int8::kI8, signed_lanes);
-    if constexpr (Bounded || !Int8::kSumsIn16Bits) {
-      Int8::add_products(left, right, total);
-    } else {
-      total += Int8::widen(hn::BitCast(kI32, hn::SatWidenMulPairwiseAdd(Int8::kI16, left, right)));
-      Int8::keep_in_register(total);
-    }
-  }
-  template <bool Bounded>
-  static HWY_INLINE Floats finish(Ints total) {
-    return hn::ConvertTo(kF32, Bounded ? Int8::widen(total) : total);
-  }
+  using ScoreSum = BoundedSum;
+  using ValueSum = WideSum;
+  static HWY_INLINE Floats finish(const auto& sum) { return hn::ConvertTo(kF32, sum.total()); }
 };
 
 /// One tile of a query or a key. Both have outliers, so where they are rounded they are rotated first.
@@ -169,18 +156,17 @@ constexpr int kStrip = kStripVectors * kLanes;
 constexpr int kStripRows = kLanes == 16 ? 8 : 4;
 
 /// Adds the products of a strip of one square's columns with `Height` rows, whose steps are `RowStep` lanes apart.
-template <typename Format, bool Bounded, bool RowsAreUnsigned, int RowStep, int Height>
+template <typename Format, bool RowsAreUnsigned, int RowStep, int Height, typename AnySum>
 HWY_INLINE void multiply_strip(const Lane* const (&rows)[Height], const Lane* strip,
-                               Ints (&totals)[Height][kStripVectors]) {
+                               AnySum (&totals)[Height][kStripVectors]) {
   HWY_UNROLL(16)
   for (int step = 0; step < Page<Format>::kSteps; ++step) {
-    Ints columns[kStripVectors];
-    for (int v = 0; v < kStripVectors; ++v) columns[v] = load(strip + step * kTile + v * kLanes);
+    Bytes columns[kStripVectors];
+    for (int v = 0; v < kStripVectors; ++v) columns[v] = hn::BitCast(kU8, load(strip + step * kTile + v * kLanes));
     for (int row = 0; row < Height; ++row) {
-      const Ints lane = hn::Set(kI32, rows[row][step * RowStep]);
+      const Bytes lane = hn::BitCast(kU8, hn::Set(kI32, rows[row][step * RowStep]));
       for (int v = 0; v < kStripVectors; ++v) {
-        PageFormat<Format>::template add_products<Bounded>(RowsAreUnsigned ? lane : columns[v],
-                                                           RowsAreUnsigned ? columns[v] : lane, totals[row][v]);
+        totals[row][v].add(RowsAreUnsigned ? lane : columns[v], RowsAreUnsigned ? columns[v] : lane);
       }
     }
   }
@@ -197,6 +183,7 @@ void pack_queries(ConstRows queries, int count, float factor, typename Format::B
     if constexpr (!Format::kExact) hadamard_span(tile[row], tile[row]);
   }
   pack_weights<Format>({tile[0], kTile}, 1, &block);
+  Format::separate_steps(block);
 }
 
 /// The scores of some keys, each given by its first lane, with a strip of queries. They are added to `scores`, or
@@ -205,24 +192,22 @@ template <typename Format, bool Fresh>
 HWY_INLINE void score_keys(const Lane* const (&keys)[kStripRows], const typename Format::Block& queries, int column,
                            const float* bias, TileRow* scores) {
   using Form = PageFormat<Format>;
-  Ints totals[kStripRows][kStripVectors];
+  typename Form::ScoreSum totals[kStripRows][kStripVectors];
   for (int row = 0; row < kStripRows; ++row) {
-    std::ranges::fill(totals[row], hn::Set(kI32, keys[row][Page<Format>::kStartRow * kTile]));
+    std::ranges::fill(totals[row], typename Form::ScoreSum(hn::Set(kI32, keys[row][Page<Format>::kStartRow * kTile])));
   }
-  multiply_strip<Format, true, false, kTile>(keys, reinterpret_cast<const Lane*>(&queries) + column, totals);
+  multiply_strip<Format, false, kTile>(keys, reinterpret_cast<const Lane*>(&queries) + column, totals);
   Floats scales[kStripVectors];
   for (int v = 0; v < kStripVectors; ++v) scales[v] = Form::scales_of(queries, column + v * kLanes);
   for (int row = 0; row < kStripRows; ++row) {
     const Floats key_scale = hn::BitCast(kF32, hn::Set(kI32, keys[row][Page<Format>::kScaleRow * kTile]));
     for (int v = 0; v < kStripVectors; ++v) {
       float* score = scores[row] + column + v * kLanes;
-      const Floats product = Form::template finish<true>(totals[row][v]) * scales[v];
+      const Floats product = Form::finish(totals[row][v]) * scales[v];
       store(hn::MulAdd(product, key_scale, Fresh ? splat(bias[row]) : load(score)), score);
     }
   }
 }
 
-}  // namespace hearth::kernels::HWY_NAMESPACE
+}  // namespace hearth::kernels::HEARTH_TARGET
 HWY_AFTER_NAMESPACE();
-
-#endif

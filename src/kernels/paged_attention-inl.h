@@ -1,16 +1,11 @@
 // Attention to a paged cache, a page at a time, with a running softmax. Scores are in powers of 2.
 
-#if defined(HEARTH_KERNELS_PAGED_ATTENTION_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef HEARTH_KERNELS_PAGED_ATTENTION_INL_H
-#undef HEARTH_KERNELS_PAGED_ATTENTION_INL_H
-#else
-#define HEARTH_KERNELS_PAGED_ATTENTION_INL_H
-#endif
+#pragma once
 
 #include "kernels/page-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace hearth::kernels::HWY_NAMESPACE {
+namespace hearth::kernels::HEARTH_TARGET {
 
 /// The peak of a page of which a query sees nothing.
 constexpr float kLowestPeak = -1e5F;
@@ -133,14 +128,14 @@ class TileAttender {
     for (int channel = 0; channel < kTile; channel += kStripRows) {
       const Lane* channels[kStripRows];
       for (int row = 0; row < kStripRows; ++row) channels[row] = square + channel + row;
-      Ints totals[kStripRows][kStripVectors] = {};
+      typename Form::ValueSum totals[kStripRows][kStripVectors] = {};
       asm volatile("" ::: "memory");
-      multiply_strip<Format, false, false, kTile>(channels, weights_[0] + column, totals);
+      multiply_strip<Format, false, kTile>(channels, weights_[0] + column, totals);
       for (int v = 0; v < kStripVectors; ++v) {
         const Blend blend = blends[v];
         for (int row = 0; row < kStripRows; ++row) {
           float* sum = sums_[tile][channel + row] + column + v * kLanes;
-          store(hn::MulAdd(Form::template finish<false>(totals[row][v]), blend.added, load(sum) * blend.old), sum);
+          store(hn::MulAdd(Form::finish(totals[row][v]), blend.added, load(sum) * blend.old), sum);
         }
       }
     }
@@ -224,15 +219,16 @@ class RowAttender {
   HWY_INLINE void score(const Page<Format>& page, int tile, int column) {
     const LaneRow* keys = page.keys(tile);
     const Lane* rows[Heads];
-    Ints totals[Heads][kStripVectors];
+    typename Form::ScoreSum totals[Heads][kStripVectors];
     for (int head = 0; head < Heads; ++head) {
       rows[head] = queries_[tile][head];
-      for (int v = 0; v < kStripVectors; ++v) totals[head][v] = load(keys[page.kStartRow] + column + v * kLanes);
+      for (int v = 0; v < kStripVectors; ++v)
+        totals[head][v] = typename Form::ScoreSum(load(keys[page.kStartRow] + column + v * kLanes));
     }
-    multiply_strip<Format, true, true, 1>(rows, keys[0] + column, totals);
+    multiply_strip<Format, true, 1>(rows, keys[0] + column, totals);
     for (int head = 0; head < Heads; ++head) {
       for (int v = 0, at = column; v < kStripVectors; ++v, at += kLanes) {
-        const Floats product = Form::template finish<true>(totals[head][v]) * splat(query_scales_[tile][head]);
+        const Floats product = Form::finish(totals[head][v]) * splat(query_scales_[tile][head]);
         const Floats before = load((tile == 0 ? page.log_scales() : scores_[head]) + at);
         store(hn::MulAdd(product, hn::BitCast(kF32, load(keys[page.kScaleRow] + at)), before), scores_[head] + at);
       }
@@ -263,12 +259,12 @@ class RowAttender {
   HWY_INLINE void add_values(const Page<Format>& page, int tile, int column, const Blend (&blends)[Heads]) {
     const Lane* rows[Heads];
     for (int head = 0; head < Heads; ++head) rows[head] = weights_[head];
-    Ints totals[Heads][kStripVectors] = {};
-    multiply_strip<Format, false, true, 1>(rows, page.values(tile)[0] + column, totals);
+    typename Form::ValueSum totals[Heads][kStripVectors] = {};
+    multiply_strip<Format, true, 1>(rows, page.values(tile)[0] + column, totals);
     for (int head = 0; head < Heads; ++head) {
       for (int v = 0; v < kStripVectors; ++v) {
         float* sum = sums_[head] + tile * kTile + column + v * kLanes;
-        const Floats product = Form::template finish<false>(totals[head][v]);
+        const Floats product = Form::finish(totals[head][v]);
         store(hn::MulAdd(product, blends[head].added, load(sum) * blends[head].old), sum);
       }
     }
@@ -291,7 +287,5 @@ void attend_row(const RowAttention& job) {
   if constexpr (Heads > 1) attend_row<Format, Heads - 1>(job);
 }
 
-}  // namespace hearth::kernels::HWY_NAMESPACE
+}  // namespace hearth::kernels::HEARTH_TARGET
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -5,14 +5,9 @@
 //
 // Without VNNI a group is summed in 16 bits, as in int8-inl.h, where a half of a span is shorter than 181. A lane adds
 // 16 products with levels up to 31, or 8 with levels up to 63, so it stays under 181 * 63 * sqrt(8) < 2^15. IQ4's
-// levels reach 241, and are widened at every step.
+// levels reach 241, and are widened at every step. Where bytes are multiplied signed, IQ4's levels lose their offset.
 
-#if defined(HEARTH_KERNELS_STORED_LINEAR_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef HEARTH_KERNELS_STORED_LINEAR_INL_H
-#undef HEARTH_KERNELS_STORED_LINEAR_INL_H
-#else
-#define HEARTH_KERNELS_STORED_LINEAR_INL_H
-#endif
+#pragma once
 
 #include <numeric>
 
@@ -21,9 +16,7 @@
 #include "kernels/stored_strip.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace hearth::kernels::HWY_NAMESPACE {
-
-using Levels = hn::Vec<decltype(Int8::kU8)>;
+namespace hearth::kernels::HEARTH_TARGET {
 
 /// Two tiles ahead, into the L1 cache, left small batches waiting for memory a third of the time.
 constexpr int kTilesAhead = 8;
@@ -54,7 +47,9 @@ struct PackedScales {
 
   HWY_INLINE Floats scale(int group, int column) const { return read(0, group, column); }
   HWY_INLINE Floats shift(int group, int column) const {
-    return kLayout.has_minimums ? read(1, group, column) : scale(group, column) * splat(-kLayout.offset);
+    return kLayout.has_minimums
+               ? read(1, group, column)
+               : scale(group, column) * splat(kLeftIsSigned && kLayout.is_nonlinear ? 0 : -kLayout.offset);
   }
 
   /// `kind` is 0 for a scale, and 1 for a minimum.
@@ -99,17 +94,19 @@ struct PackedLevels {
   static constexpr int kMostLines = 4 * (2 * Bits + 2);
   using Line = std::uint8_t[kTile][4];
 
-  HWY_INLINE Levels operator()(int step, int column) const {
-    const Levels pairs = hn::Load(Int8::kU8, lines[step / 2][column]);
-    const Levels low = step % 2 == 0 ? pairs & hn::Set(Int8::kU8, 15) : hn::ShiftRight<4>(pairs);
-    if constexpr (Nonlinear) return hn::TableLookupBytes(hn::LoadDup128(Int8::kU8, kNonlinearLevels.data()), low);
+  HWY_INLINE Bytes operator()(int step, int column) const {
+    const Bytes pairs = hn::Load(kU8, lines[step / 2][column]);
+    const Bytes low = step % 2 == 0 ? pairs & hn::Set(kU8, 15) : hn::ShiftRight<4>(pairs);
+    if constexpr (Nonlinear)
+      return hn::TableLookupBytes(hn::LoadDup128(kU8, kNonlinearLevels.data()) ^ hn::Set(kU8, kLeftIsSigned ? 128 : 0),
+                                  low);
     if constexpr (Bits == 4) return low;
     const int bit = step * (Bits - 4);
     // x86 has no shift of bytes. The mask removes what a wider one brings in from a neighbour.
     const hn::Repartition<std::uint16_t, FloatTag> words;
-    const auto plane = hn::BitCast(words, hn::Load(Int8::kU8, lines[Int8::kSteps / 2 + bit / 8][column]));
+    const auto plane = hn::BitCast(words, hn::Load(kU8, lines[Int8::kSteps / 2 + bit / 8][column]));
     const auto moved = bit % 8 <= 4 ? hn::ShiftLeftSame(plane, 4 - bit % 8) : hn::ShiftRightSame(plane, bit % 8 - 4);
-    return hn::OrAnd(low, hn::BitCast(Int8::kU8, moved), hn::Set(Int8::kU8, ((1 << (Bits - 4)) - 1) << 4));
+    return hn::OrAnd(low, hn::BitCast(kU8, moved), hn::Set(kU8, ((1 << (Bits - 4)) - 1) << 4));
   }
 
   const Line* lines;
@@ -127,12 +124,11 @@ struct alignas(64) ExpandedLevels {
   explicit HWY_INLINE ExpandedLevels(Packed packed) {
     HWY_UNROLL(16)
     for (int step = 0; step < Int8::kSteps; ++step) {
-      for (int column = 0; column < kTile; column += kLanes)
-        hn::Store(packed(step, column), Int8::kU8, levels[step][column]);
+      for (int column = 0; column < kTile; column += kLanes) hn::Store(packed(step, column), kU8, levels[step][column]);
     }
   }
 
-  HWY_INLINE Levels operator()(int step, int column) const { return hn::Load(Int8::kU8, levels[step][column]); }
+  HWY_INLINE Bytes operator()(int step, int column) const { return hn::Load(kU8, levels[step][column]); }
 
   std::uint8_t levels[Int8::kSteps][kTile][4];
 };
@@ -148,25 +144,21 @@ template <int Height, int Vectors, typename Source>
 HWY_INLINE void multiply_group(const Int8::Span* rows, const Source& source, int group, int column,
                                const auto& prefetch, Ints (&totals)[Height][Vectors]) {
   constexpr int kGroupSteps = Source::kGroup / 4;
-  for (auto& row : totals) std::ranges::fill(row, hn::Zero(kI32));
+  using GroupSum = std::conditional_t<Source::kIsLarge, WideSum, BoundedSum>;
+  GroupSum sums[Height][Vectors];
+  for (auto& row : sums) std::ranges::fill(row, GroupSum(hn::Zero(kI32)));
   HWY_UNROLL(8)
   for (int step = group * kGroupSteps; step < (group + 1) * kGroupSteps; ++step) {
-    Levels levels[Vectors];
+    Bytes levels[Vectors];
     for (int v = 0; v < Vectors; ++v) levels[v] = source(step, column + v * kLanes);
     prefetch();
     for (int row = 0; row < Height; ++row) {
-      std::int32_t four_codes = 0;
-      hwy::CopyBytes<4>(rows[row].codes + 4 * step, &four_codes);
-      const auto codes = hn::BitCast(Int8::kI8, hn::Set(kI32, four_codes));
-      for (int v = 0; v < Vectors; ++v) {
-        if constexpr (Source::kIsLarge && Int8::kSumsIn16Bits) {
-          totals[row][v] += Int8::widen(hn::BitCast(kI32, hn::SatWidenMulPairwiseAdd(Int8::kI16, levels[v], codes)));
-          Int8::keep_in_register(totals[row][v]);
-        } else {
-          Int8::add_products(levels[v], codes, totals[row][v]);
-        }
-      }
+      const Bytes codes = broadcast_step(rows[row].codes, step);
+      for (int v = 0; v < Vectors; ++v) sums[row][v].add(levels[v], codes);
     }
+  }
+  for (int row = 0; row < Height; ++row) {
+    for (int v = 0; v < Vectors; ++v) totals[row][v] = sums[row][v].total();
   }
 }
 
@@ -191,7 +183,7 @@ HWY_NOINLINE void multiply_stored_rows(const Int8::Span* rows, const GroupSums* 
       for (int v = 0; v < kVectors; ++v) {
         const Floats scale = scales.scale(group, column + v * kLanes);
         for (int row = 0; row < Height; ++row) {
-          const Floats product = hn::ConvertTo(kF32, Source::kIsLarge ? totals[row][v] : Int8::widen(totals[row][v]));
+          const Floats product = hn::ConvertTo(kF32, totals[row][v]);
           scaled[row][v] = group == 0 ? product * scale : hn::MulAdd(product, scale, scaled[row][v]);
         }
       }
@@ -271,7 +263,5 @@ inline void stored_linear(const Linear& job) {
   });
 }
 
-}  // namespace hearth::kernels::HWY_NAMESPACE
+}  // namespace hearth::kernels::HEARTH_TARGET
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -1,14 +1,7 @@
 // Vector types and small functions that all kernels share. Like every -inl.h, this is compiled once per instruction
 // set.
 
-#if defined(HEARTH_KERNELS_VECTOR_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef HEARTH_KERNELS_VECTOR_INL_H
-#undef HEARTH_KERNELS_VECTOR_INL_H
-#else
-#define HEARTH_KERNELS_VECTOR_INL_H
-#endif
-
-#include <hwy/highway.h>
+#pragma once
 
 #include <algorithm>
 #include <limits>
@@ -16,9 +9,10 @@
 #include <utility>
 
 #include "kernels/kernels.h"
+#include "kernels/target-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace hearth::kernels::HWY_NAMESPACE {
+namespace hearth::kernels::HEARTH_TARGET {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -44,6 +38,7 @@ constexpr float kRoundingBias = 12582912;
 constexpr float kHidden = -std::numeric_limits<float>::infinity();
 
 using TileRow = float[kTile];
+alignas(64) constexpr TileRow kZeros = {};
 
 HWY_INLINE Floats load(const float* from) { return hn::LoadU(kF32, from); }
 HWY_INLINE void store(Floats values, float* to) { hn::StoreU(values, kF32, to); }
@@ -117,10 +112,9 @@ HWY_INLINE Floats gelu_tanh(Floats x) {
   return times_sigmoid(x, x * polynomial(x * x, 0.044715F * kSlope, kSlope));
 }
 
-/// See Kernels::hadamard. `to` may be `from`.
-HWY_INLINE void hadamard_span(const float* from, float* to) {
-  Floats values[kTileVectors];
-  for (int v = 0; v < kTileVectors; ++v) values[v] = load(from + v * kLanes) * splat(kHadamardScale);
+/// See Kernels::hadamard.
+HWY_INLINE void hadamard(Floats (&values)[kTileVectors]) {
+  for (Floats& each : values) each *= splat(kHadamardScale);
   HWY_UNROLL(6)
   for (int distance = 1; distance < kTile; distance *= 2) {
     if (distance < kLanes) {
@@ -135,6 +129,13 @@ HWY_INLINE void hadamard_span(const float* from, float* to) {
       values[v] = std::exchange(partner, partner + values[v]) - values[v];
     }
   }
+}
+
+/// `to` may be `from`.
+HWY_NOINLINE inline void hadamard_span(const float* from, float* to) {
+  Floats values[kTileVectors];
+  for (int v = 0; v < kTileVectors; ++v) values[v] = load(from + v * kLanes);
+  hadamard(values);
   for (int v = 0; v < kTileVectors; ++v) store(values[v], to + v * kLanes);
 }
 
@@ -183,7 +184,5 @@ inline void transpose_tile(ConstRows from, TileRow* to) {
   }
 }
 
-}  // namespace hearth::kernels::HWY_NAMESPACE
+}  // namespace hearth::kernels::HEARTH_TARGET
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -123,7 +123,7 @@ TEST_P(KernelsTest, RotatedRowsMeetRotatedInt4WeightsAtEveryHeight) {
   for (int rows = 1; rows <= kMaxLinearRows; ++rows) {
     const Matrix input = random_matrix(rows, 128, random_);
     Operand spans = operand(rows, 128);
-    spans.rotated = true;
+    spans.form = OperandForm::rotated_spans;
     kernels_.elementwise(rows_of(input), rows, 128, Activation::none, {}, {{}, spans});
     Matrix result{rows, kTile};
     Linear job = product(spans, weights, result);
@@ -155,13 +155,15 @@ TEST_P(KernelsTest, AnEstimateIsNearTheProductAndGivesItsPeaks) {
   const Matrix weights = random_matrix(kTile, 192, random_);
   std::byte* int4 = allocate(3 * kernels_.block_bytes());
   kernels_.pack_int4_weights(rows_of(weights), 3, int4);
-  for (int rows = 1; rows <= kMaxEstimateRows; ++rows) {
+  for (int rows = 1; rows <= kMaxLinearRows; ++rows) {
     const Matrix input = random_matrix(rows, 192, random_);
     Matrix result{rows, kTile};
     Matrix peaks{rows, 1};
     Linear job = product(operand_of(input), weights, result);
     job.weights = int4;
-    kernels_.estimate(job, rows_of(peaks));
+    job.int4 = true;
+    job.peaks = rows_of(peaks);
+    kernels_.linear(job);
     EXPECT_LT(relative_error(result, plain_product(input, weights)), 6 * tolerance());
     for (int row = 0; row < rows; ++row) EXPECT_EQ(peaks[row][0], *std::max_element(result[row], result[row] + kTile));
   }
@@ -222,9 +224,10 @@ TEST_P(KernelsTest, AnOutlierLeavesOtherSpansExact) {
   EXPECT_LT(relative_error(result, plain_product(input, weights)), tolerance());
 }
 
-TEST_P(KernelsTest, ReadsWeightsThatAnotherInstructionSetPacked) {
+TEST_P(KernelsTest, ReadsWeightsThatAnotherInstructionSetOfItsLayoutPacked) {
   const Matrix weights = random_matrix(128, 128, random_);
   for (const InstructionSet& other : supported_instruction_sets()) {
+    if (other.kernels(GetParam().precision).layout() != kernels_.layout()) continue;
     const std::byte* blocks = pack(weights, other.kernels(GetParam().precision));
     Matrix unpacked{128, 128};
     for (int row = 0; row < 128; ++row) kernels_.unpack_weights(blocks, 2, row, unpacked[row]);

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "backends/cpu/convolution_kind.h"
-#include "backends/cpu/step.h"
+#include "backends/cpu/share_matmul.h"
 
 namespace hearth::cpu {
 namespace {
@@ -18,8 +18,8 @@ kernels::Operand im2col(const graph::Convolution& convolution, const Step& step)
   const int columns = round_up(convolution.weight->columns, kTile);
   const int bands = convolution.output_bands();
   const int rows = step.output.rows;
-  exec.shared_scratch.reserve(exec.kernels.span_bytes() * rows * bands * (columns / kTile));
-  const kernels::Operand operand{exec.shared_scratch.data(), rows, 0, exec.is_rotated};
+  exec.shared_scratch.reserve(exec.operand_span_bytes() * rows * bands * (columns / kTile));
+  const kernels::Operand operand{exec.shared_scratch.data(), rows, 0, exec.operand_form};
 
   const auto copy_taps = [&](int row, int band, float* values) {
     const int index = layout.sequence_of(row);

@@ -26,7 +26,7 @@ class Program final : public graph::Program {
 
   std::unique_ptr<graph::Runner> create_runner(int graph) const override {
     return cpu::create_runner(module_.graphs.at(graph), states_,
-                              {kernels_, weights_, *pool_, weights_.is_rotated(graph)});
+                              {kernels_, weights_, *pool_, weights_.operand_form(graph)});
   }
   std::unique_ptr<graph::Context> create_context() const override { return std::make_unique<Context>(states_); }
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "backends/cpu/step.h"
+#include "backends/cpu/share_matmul.h"
 
 namespace hearth::cpu {
 namespace {
@@ -45,7 +45,7 @@ void run(const graph::Lstm& operation, const Step& step) {
     const std::size_t gate_bytes = sizeof(float) * count * gate_columns;
     exec.shared_scratch.reserve(gate_bytes + exec.kernels.span_bytes() * count * step.output.tiles());
     const kernels::Rows gates{exec.shared_scratch.data<float>(), gate_columns};
-    const kernels::Operand previous{exec.shared_scratch.data() + gate_bytes, count, 0, exec.is_rotated};
+    const kernels::Operand previous{exec.shared_scratch.data() + gate_bytes, count, 0, exec.operand_form};
     for (int row = first; row < end; ++row)
       exec.kernels.elementwise({hidden_of(row)}, 1, padded, kernels::Activation::none, {},
                                {{}, previous.from(row - first)});

@@ -1,44 +1,17 @@
-// Matmuls with weights, and how they are shared among threads.
+// The operations that are matmuls with weights.
 
 #include <algorithm>
-#include <array>
-#include <numeric>
+#include <ranges>
 
-#include "backends/cpu/step.h"
+#include "backends/cpu/share_matmul.h"
 
 namespace hearth::cpu {
 namespace {
 
 using kernels::kTile;
 
-/// Lets a thread that falls behind hold the others up only briefly.
-constexpr int kTasksPerThread = 8;
 /// Tiles of 64 logits that each row has computed again. They hold at least its 16 best, and mostly far more.
 constexpr int kRescoredTiles = 16;
-
-/// Shares in whole passes of the kernel. A part of only a few rows would read all the weights for little work.
-std::pair<int, int> share_of_rows(int rows, int part, int parts) {
-  const auto [first, count] = share_of(ceil_div(rows, kernels::kRowsPerPass), part, parts);
-  const int row = first * kernels::kRowsPerPass;
-  return {row, std::min(count * kernels::kRowsPerPass, rows - row)};
-}
-
-/// The part of a matmul that gives `count` output tiles.
-kernels::Linear tiles_of(kernels::Linear job, const kernels::Kernels& kernels, int tile, int count) {
-  const std::size_t block_bytes = job.int4 ? kernels.int4_block_bytes() : kernels.block_bytes();
-  const std::size_t strip = job.gated ? 2 * tile : tile;
-  if (job.strips != nullptr) {
-    job.strips += strip;
-  } else {
-    job.weights += block_bytes * job.input_tiles * strip;
-  }
-  job.output_tiles = count;
-  job.output = job.output.from(0, tile * kTile);
-  if (job.bias != nullptr) job.bias += tile * kTile;
-  if (job.gate_bias != nullptr) job.gate_bias += tile * kTile;
-  if (job.residual.data != nullptr) job.residual = job.residual.from(0, tile * kTile);
-  return job;
-}
 
 /// From the step's first input to its output.
 kernels::Linear matmul_of(const Step& step, const graph::WeightRef& bias) {
@@ -51,26 +24,6 @@ kernels::Linear matmul_of(const Step& step, const graph::WeightRef& bias) {
 }
 
 }  // namespace
-
-void share_matmul(ExecutionContext& exec, const kernels::Linear& whole, int bands) {
-  const int row_parts = ceil_div(whole.rows, kernels::kMaxLinearRows);
-  // A few rows are bound by memory, which is read fastest in one long run for each thread.
-  const int runs = whole.rows <= kernels::kMaxEstimateRows ? 1 : kTasksPerThread / (row_parts == 1 ? 2 : 1);
-  const int tasks = exec.pool.size() * runs;
-  const int column_parts = std::min(whole.output_tiles, ceil_div(tasks, row_parts * bands));
-  exec.pool.for_each(row_parts * column_parts * bands, [&](int task, int worker) {
-    const auto [row, rows] = share_of_rows(whole.rows, task % row_parts, row_parts);
-    const auto [tile, count] = share_of(whole.output_tiles, task / row_parts % column_parts, column_parts);
-    const int band = task / row_parts / column_parts;
-    kernels::Linear job = tiles_of(whole, exec.kernels, tile, count);
-    job.rows = rows;
-    job.input = job.input.from(row, band * whole.input_tiles * kTile);
-    job.output = job.output.from(row, band * whole.output_tiles * kTile);
-    if (job.residual.data != nullptr) job.residual = job.residual.from(row);
-    if (job.strips != nullptr) job.scratch = exec.scratch(worker, kernels::kStripScratchBytes * rows * job.input_tiles);
-    exec.kernels.linear(job);
-  });
-}
 
 void run(const graph::Linear& operation, const Step& step) {
   kernels::Linear job = matmul_of(step, operation.bias);
@@ -99,34 +52,26 @@ void run(const graph::Logits& operation, const Step& step) {
   exact.weights = exec.weights.blocks(operation.weight);
   exact.strips = exec.weights.stored_table(operation.weight);
   if (exact.strips != nullptr || exec.kernels.int4_block_bytes() == 0 || step.batch.exact_logits ||
-      rows > kernels::kMaxEstimateRows || tiles <= rows * kRescoredTiles) {
+      tiles <= kRescoredTiles)
     return share_matmul(exec, exact);
-  }
 
   kernels::Linear rough = exact;
   rough.weights = exec.weights.int4_blocks(operation.weight);
   rough.int4 = true;
-  exec.shared_scratch.reserve(sizeof(float) * rows * tiles);
-  const kernels::Rows peaks{exec.shared_scratch.data<float>(), tiles};
-  const int parts = exec.pool.size() * kTasksPerThread;
-  exec.pool.for_each(parts, [&](int part, int /*worker*/) {
-    const auto [tile, count] = share_of(tiles, part, parts);
-    exec.kernels.estimate(tiles_of(rough, exec.kernels, tile, count), {peaks.data + tile, peaks.stride});
-  });
+  exec.shared_scratch.reserve(sizeof(float) * rows * tiles + sizeof(int) * rows * kRescoredTiles);
+  rough.peaks = {exec.shared_scratch.data<float>(), tiles};
+  share_matmul(exec, rough);
 
-  std::array<int, kernels::kMaxEstimateRows * kRescoredTiles> best{};
-  const std::span order(exec.scratch<int>(0, tiles), tiles);
-  for (int row = 0; row < rows; ++row) {
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::partial_sort(order, order.begin() + kRescoredTiles, std::greater(),
-                              [&](int tile) { return peaks[row][tile]; });
-    std::copy_n(order.begin(), kRescoredTiles, &best[row * kRescoredTiles]);
-  }
-  const auto chosen = std::span(best).first(rows * kRescoredTiles);
-  std::ranges::sort(chosen);
-  const auto distinct = std::unique(chosen.begin(), chosen.end()) - chosen.begin();
-  exec.pool.for_each(static_cast<int>(distinct), [&](int task, int /*worker*/) {
-    exec.kernels.linear(tiles_of(exact, exec.kernels, chosen[task], 1));
+  // Each row has only its own best tiles computed again, so that its logits do not depend on the rest of the batch.
+  auto* best = reinterpret_cast<int*>(rough.peaks[rows]);
+  exec.pool.for_each(rows, [&](int row, int /*worker*/) {
+    std::ranges::partial_sort_copy(std::views::iota(0, tiles), std::span(best + row * kRescoredTiles, kRescoredTiles),
+                                   [peaks = rough.peaks[row]](int a, int b) { return peaks[a] > peaks[b]; });
+  });
+  exec.pool.for_each(rows * kRescoredTiles, [&](int task, int /*worker*/) {
+    // Beams mostly agree on their best tiles, which then come from the cache.
+    const int row = task % rows;
+    exec.kernels.linear(part_of(exact, exec.kernels, {row, 1}, {best[row * kRescoredTiles + task / rows], 1}));
   });
 }
 

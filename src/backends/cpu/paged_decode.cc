@@ -8,24 +8,20 @@ namespace {
 using kernels::KeyRange;
 using kernels::kTile;
 
-/// A row's keys are shared among threads only where each gets this many pages.
-constexpr int kMinPagesPerPart = 2;
+/// A row's keys are cut into parts for the threads to share. Merging those rounds, so their number follows from the
+/// row's own length, and not from the threads or the batch.
+constexpr int kMinPagesPerPart = 4;
+constexpr int kMaxParts = 16;
 
-/// One of `parts` shares of a range, in whole pages. It may be empty.
-KeyRange pages_share_of(KeyRange range, int part, int parts) {
+int parts_of(KeyRange range) { return std::clamp((range.end - range.first) / kTile / kMinPagesPerPart, 1, kMaxParts); }
+
+/// One part of a range, in whole pages. It is empty for a part that the range does not have.
+KeyRange pages_share_of(KeyRange range, int part) {
+  const int parts = parts_of(range);
   const int first_page = range.first / kTile;
   const int pages = ceil_div(range.end, kTile) - first_page;
   return {std::max(range.first, (first_page + ceil_div(pages * part, parts)) * kTile),
           std::min(range.end, (first_page + ceil_div(pages * (part + 1), parts)) * kTile)};
-}
-
-int parts_for(const AttentionStep& step, std::span<const int> rows) {
-  int longest = 0;
-  for (const int row : rows) {
-    const auto [first, end] = step.visible_from(row);
-    longest = std::max(longest, end - first);
-  }
-  return std::clamp(longest / kTile / kMinPagesPerPart, 1, step.exec.pool.size());
 }
 
 /// Weighs two results by their softmax denominators. Each holds all heads, and after them the log2 of those.
@@ -44,7 +40,8 @@ void merge_parts(const AttentionStep& step, const float* part, float* merged) {
 
 void paged_decode(const AttentionStep& step, std::span<const int> rows) {
   ExecutionContext& exec = step.exec;
-  const int parts = parts_for(step, rows);
+  int parts = 1;
+  for (const int row : rows) parts = std::max(parts, parts_of(step.visible_from(row)));
   const int size = step.head_size;
   const int width = step.output.width;
   const int stride = width + round_up(step.heads, kTile);
@@ -54,7 +51,7 @@ void paged_decode(const AttentionStep& step, std::span<const int> rows) {
   exec.pool.for_each(static_cast<int>(rows.size()) * parts * step.key_heads, [&](int task, int /*worker*/) {
     const int result = task / step.key_heads;
     const int row = rows[result / parts];
-    const KeyRange visible = pages_share_of(step.visible_from(row), result % parts, parts);
+    const KeyRange visible = pages_share_of(step.visible_from(row), result % parts);
     if (visible.first >= visible.end) return;
     const int key_head = task % step.key_heads;
     const int end_head = (key_head + 1) * step.group_size;
@@ -73,7 +70,7 @@ void paged_decode(const AttentionStep& step, std::span<const int> rows) {
   for (int at = 0; at < std::ssize(rows); ++at) {
     float* merged = results[at * parts];
     for (int part = 1; part < parts; ++part) {
-      const auto [first, end] = pages_share_of(step.visible_from(rows[at]), part, parts);
+      const auto [first, end] = pages_share_of(step.visible_from(rows[at]), part);
       if (first < end) merge_parts(step, results[at * parts + part], merged);
     }
     exec.kernels.elementwise({merged}, 1, width, kernels::Activation::none, {}, step.output.from(rows[at]));

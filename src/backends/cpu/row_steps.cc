@@ -59,7 +59,7 @@ void run(const graph::Embed& operation, const Step& step) {
     } else {
       step.exec.kernels.unpack_weights(strip.data, step.output.tiles(), token % kTile, values);
     }
-    if (step.exec.is_rotated) {
+    if (step.exec.operand_form == kernels::OperandForm::rotated_spans) {
       step.exec.kernels.hadamard(values, step.output.tiles());
       std::fill(values + step.output.width, values + step.output.tiles() * kTile, 0.F);
     }

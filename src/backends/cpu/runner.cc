@@ -82,8 +82,8 @@ class Runner final : public graph::Runner {
     }
     if (placement.operand_buffer != Placement::kNone) {
       Buffer& buffer = buffers_[placement.operand_buffer];
-      buffer.reserve(spans * exec_.kernels.span_bytes());
-      activations.operand = {buffer.data(), activations.rows, 0, exec_.is_rotated};
+      buffer.reserve(spans * exec_.operand_span_bytes());
+      activations.operand = {buffer.data(), activations.rows, 0, exec_.operand_form};
     }
   }
 

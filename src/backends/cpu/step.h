@@ -19,13 +19,18 @@ struct ExecutionContext {
   const kernels::Kernels& kernels;
   const WeightStore& weights;
   ThreadPool& pool;
-  /// See WeightStore::is_rotated.
-  bool is_rotated = false;
+  kernels::OperandForm operand_form = kernels::OperandForm::spans;
   Buffer shared_scratch;
+  /// For share_matmul() alone, since its operand may lie in the other.
+  Buffer matmul_scratch;
   std::vector<Buffer> worker_scratch = std::vector<Buffer>(pool.size());
   std::vector<int> row_list;
   std::vector<graph::RowMask> row_masks;
   std::vector<float> key_bias;
+
+  std::size_t operand_span_bytes() const {
+    return operand_form == kernels::OperandForm::rotated_bf16 ? kernels::kBf16SpanBytes : kernels.span_bytes();
+  }
 
   template <typename T = std::byte>
   T* scratch(int worker, std::size_t count) {
@@ -70,10 +75,6 @@ inline std::pair<int, int> share_of(int items, int part, int parts) {
   const auto start = [&](std::int64_t index) { return static_cast<int>(items * index / parts); };
   return {start(part), start(part + 1) - start(part)};
 }
-
-/// Shares out a matmul of any number of rows. With several `bands`, it is repeated for each: their inputs lie side by
-/// side, and so do their outputs.
-void share_matmul(ExecutionContext& exec, const kernels::Linear& whole, int bands = 1);
 
 // In row_steps.cc
 void run(const graph::Input& operation, const Step& step);

@@ -6,6 +6,7 @@
 #include "base/arithmetic.h"
 #include "base/derived_cache.h"
 #include "base/fail.h"
+#include "kernels/row_scaled.h"
 #include "kernels/stored_strip.h"
 
 namespace hearth::cpu {
@@ -23,7 +24,7 @@ WeightStore::WeightStore(const graph::Module& module, const kernels::Kernels& ke
   // Weights lie in the order of use, so that a run reads memory from front to back.
   for (const graph::Graph& graph : module.graphs) place_graph(graph, module.has_outliers);
   Derived packed{"the packed weights", precision_ == Precision::int4 ? "weights-int4" : "weights", module.sources,
-                 std::format("{} {}", kPackingVersion, layout_), size_};
+                 std::format("{} {} {}", kPackingVersion, kernels.layout(), layout_), size_};
   // Floats would be as large as the checkpoint, and no quicker to read than to pack.
   if (options.precision == Precision::f32) packed.sources.clear();
   const auto pack_all = [&](std::span<std::byte> image) {
@@ -43,21 +44,46 @@ const kernels::WeightStrip* WeightStore::strips_of(const Key& key) const {
 
 void WeightStore::bind_layer(kernels::Linear& job, const graph::WeightRef& weight,
                              const graph::WeightRef& second) const {
-  job.weights = find(weight, layer_form_, second);
-  job.int4 = layer_form_ == Form::int4_blocks;
-  job.strips = strips_of({weight.get(), second.get(), layer_form_});
+  const Form form = job.input.form == kernels::OperandForm::rotated_bf16 ? Form::row_scaled : layer_form_;
+  job.weights = find(weight, form, second);
+  job.int4 = form == Form::int4_blocks;
+  job.strips = strips_of({weight.get(), second.get(), form});
+}
+
+/// That leaves the encoders. A decoder is bound by memory, and would only gain a pass over each operand.
+bool WeightStore::suits_row_scales(const graph::Graph& graph) const {
+  const auto is_stored = [&](const graph::WeightRef& weight) {
+    return !strip_types(*weight, precision_, /*may_round=*/false).empty();
+  };
+  const auto needs_spans = [&]<typename Kind>(const Kind& each) {
+    if constexpr (std::is_same_v<Kind, graph::Linear> || std::is_same_v<Kind, graph::Convolution>) {
+      return is_stored(each.weight);
+    } else if constexpr (std::is_same_v<Kind, graph::GatedLinear>) {
+      return is_stored(each.gate.weight) || is_stored(each.up.weight);
+    } else {
+      return std::is_same_v<Kind, graph::Embed> || std::is_same_v<Kind, graph::Logits> ||
+             std::is_same_v<Kind, graph::Lstm>;
+    }
+  };
+  return precision_ == Precision::int8 && kernels_.row_scaled() != nullptr &&
+         std::ranges::none_of(graph.nodes(),
+                              [&](const graph::Node& node) { return std::visit(needs_spans, node.operation); });
 }
 
 void WeightStore::place_graph(const graph::Graph& graph, bool has_outliers) {
+  using enum kernels::OperandForm;
+  // One scale for a row is too coarse beside a language model's outliers, even once they are rotated.
+  const bool is_row_scaled = !has_outliers && suits_row_scales(graph);
   const std::size_t first = strips_.size();
-  for (const graph::Node& node : graph.nodes()) place_weights_of(node.operation);
+  for (const graph::Node& node : graph.nodes())
+    place_weights_of(node.operation, is_row_scaled ? Form::row_scaled : layer_form_);
   // Graphs that share weights have none that are stored, so they agree on this.
   const std::span<Strip> own = std::span(strips_).subspan(first);
   const bool is_rotated = has_outliers && precision_ != Precision::f32 &&
                           std::ranges::none_of(own, [](const Strip& strip) { return strip.type.is_as_stored; });
   for (Strip& strip : own) strip.is_rotated = is_rotated;
-  rotated_graphs_.push_back(is_rotated);
-  layout_ += is_rotated ? "rotated\n" : "plain\n";
+  operand_forms_.push_back(is_row_scaled ? rotated_bf16 : is_rotated ? rotated_spans : spans);
+  layout_ += std::format("operands {}\n", static_cast<int>(operand_forms_.back()));
 }
 
 kernels::ConstRows WeightStore::floats(const graph::WeightRef& weight) const {
@@ -65,7 +91,7 @@ kernels::ConstRows WeightStore::floats(const graph::WeightRef& weight) const {
   return {reinterpret_cast<const float*>(find(weight, Form::floats)), round_up(weight->columns, kTile)};
 }
 
-void WeightStore::place_weights_of(const graph::Operation& operation) {
+void WeightStore::place_weights_of(const graph::Operation& operation, Form layer_form) {
   const auto place_own = [&]<typename Kind>(const Kind& each) {
     if constexpr (requires { each.gain; }) place(each.gain, Form::floats);
     if constexpr (requires { each.bias; }) place(each.bias, Form::floats);
@@ -76,17 +102,17 @@ void WeightStore::place_weights_of(const graph::Operation& operation) {
     } else if constexpr (std::is_same_v<Kind, graph::RopeAngles>) {
       place(each.frequencies, Form::floats);
     } else if constexpr (std::is_same_v<Kind, graph::Linear>) {
-      place(each.weight, layer_form_);
+      place(each.weight, layer_form);
     } else if constexpr (std::is_same_v<Kind, graph::GatedLinear>) {
       place(each.gate.bias, Form::floats);
       place(each.up.bias, Form::floats);
-      place(each.gate.weight, layer_form_, each.up.weight);
+      place(each.gate.weight, layer_form, each.up.weight);
     } else if constexpr (std::is_same_v<Kind, graph::Logits>) {
       place(each.weight, Form::blocks);
       if (kernels_.int4_block_bytes() != 0 && !first_strips_.contains({each.weight.get(), nullptr, Form::blocks}))
         place(each.weight, Form::int4_ranking);
     } else if constexpr (std::is_same_v<Kind, graph::Convolution>) {
-      place(each.weight, is_matmul(kind_of(each)) ? layer_form_ : Form::taps);
+      place(each.weight, is_matmul(kind_of(each)) ? layer_form : Form::taps);
     } else if constexpr (std::is_same_v<Kind, graph::Lstm>) {
       place(each.weight, Form::blocks);
     } else if constexpr (std::is_same_v<Kind, graph::Attention>) {
@@ -122,6 +148,7 @@ std::size_t WeightStore::bytes_of(const Strip& strip) const {
   if (strip.form == Form::floats)
     return sizeof(float) * tiles * kTile * std::min(kTile, strip.weight->rows - strip.first_row);
   if (strip.form == Form::taps) return sizeof(float) * strip.weight->columns * kTile;
+  if (strip.form == Form::row_scaled) return kernels::row_scaled_strip_bytes(tiles);
   const bool is_int4 = strip.form == Form::int4_blocks || strip.form == Form::int4_ranking;
   return tiles * (is_int4 ? kernels_.int4_block_bytes() : kernels_.block_bytes());
 }
@@ -162,6 +189,8 @@ void WeightStore::pack(const Strip& strip, std::byte* target, std::vector<float>
       transpose(tile * kTile, kTile, spare);
       kernels_.pack_weights({spare, kTile}, 1, target + tile * kernels_.block_bytes());
     }
+  } else if (strip.form == Form::row_scaled) {
+    kernels_.row_scaled()->pack_weights(rows, tiles, target);
   } else if (strip.form != Form::floats) {
     if (strip.is_rotated) kernels_.hadamard(rows.data, kTile * tiles);
     if (kernels::strip_layout(strip.type.type)) return kernels_.quantise_strip(rows, tiles, strip.type.type, target);

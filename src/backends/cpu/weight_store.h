@@ -18,12 +18,12 @@ class WeightStore {
   WeightStore(const graph::Module& module, const kernels::Kernels& kernels, ThreadPool& pool,
               const ModelOptions& options);
 
-  /// Whether the weights of a graph's matmuls went through Kernels::hadamard, so that their operands must too. Those
-  /// that stay as they are stored cannot, and then none of that graph's do.
-  bool is_rotated(int graph) const { return rotated_graphs_.at(graph); }
+  /// What the weights of a graph's matmuls were packed to meet. Those that stay as they are stored cannot be rotated,
+  /// and then none of that graph's are.
+  kernels::OperandForm operand_form(int graph) const { return operand_forms_.at(graph); }
 
-  /// Gives a job its weights: those of a Linear, a Convolution or a GatedLinear. With `second`, the two take turns, 64
-  /// outputs at a time.
+  /// Gives a job that has its input its weights: those of a Linear, a Convolution or a GatedLinear. With `second`, the
+  /// two take turns, 64 outputs at a time.
   void bind_layer(kernels::Linear& job, const graph::WeightRef& weight, const graph::WeightRef& second = nullptr) const;
   /// For Embed and Logits, where the table stays as it is stored. Null for one that is in blocks().
   const kernels::WeightStrip* stored_table(const graph::WeightRef& weight) const {
@@ -45,7 +45,7 @@ class WeightStore {
   kernels::ConstRows floats(const graph::WeightRef& weight) const;
 
  private:
-  enum class Form { floats, taps, blocks, int4_blocks, int4_ranking, transposed_blocks };
+  enum class Form { floats, taps, blocks, int4_blocks, int4_ranking, transposed_blocks, row_scaled };
 
   /// Up to 64 rows of a weight: the unit of packing.
   struct Strip {
@@ -63,8 +63,9 @@ class WeightStore {
     return image_.data() + offsets_.at({weight.get(), second.get(), form});
   }
   const kernels::WeightStrip* strips_of(const Key& key) const;
+  bool suits_row_scales(const graph::Graph& graph) const;
   void place_graph(const graph::Graph& graph, bool has_outliers);
-  void place_weights_of(const graph::Operation& operation);
+  void place_weights_of(const graph::Operation& operation, Form layer_form);
   void place(const graph::WeightRef& weight, Form form, const graph::WeightRef& second = nullptr);
   std::size_t bytes_of(const Strip& strip) const;
   static void pack_as_stored(const Strip& strip, std::byte* target);
@@ -73,7 +74,7 @@ class WeightStore {
   const kernels::Kernels& kernels_;
   Precision precision_;
   Form layer_form_;
-  std::vector<bool> rotated_graphs_;
+  std::vector<kernels::OperandForm> operand_forms_;
   std::map<Key, std::size_t> offsets_;
   /// For each weight that has stored or rounded strips: the index of its first in `strips_`.
   std::map<Key, std::size_t> first_strips_;
