@@ -27,7 +27,4 @@ std::unique_ptr<ImageDecoder> open_jpeg(std::string_view file);
 std::unique_ptr<ImageDecoder> open_png(std::string_view file);
 std::unique_ptr<ImageDecoder> open_webp(std::string_view file);
 
-/// What comes before the EXIF data in a JPEG file, and in some others.
-constexpr std::string_view kExifTag("Exif\0\0", 6);
-
 }  // namespace hearth::media

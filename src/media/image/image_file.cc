@@ -1,8 +1,8 @@
 #include "media/image/image_file.h"
 
 #include "base/fail.h"
-#include "media/ffmpeg.h"
 #include "media/image/decoder.h"
+#include "media/image/exif.h"
 
 namespace hearth::media {
 namespace {
@@ -14,22 +14,6 @@ std::unique_ptr<ImageDecoder> open_by_kind(std::string_view file) {
   fail<BadImage>("{}", file.empty() ? "is empty" : "is not a JPEG, PNG or WebP image");
 }
 
-/// Viewers pass over EXIF data that they cannot read, and so does this.
-int orientation_in(std::string_view exif) {
-  if (exif.starts_with(kExifTag)) exif.remove_prefix(kExifTag.size());
-  AVExifMetadata tags{};
-  const std::unique_ptr<AVExifMetadata, decltype(&av_exif_free)> owner(&tags, av_exif_free);
-  AVExifEntry* entry = nullptr;
-  silence_ffmpeg();
-  if (av_exif_parse_buffer(nullptr, reinterpret_cast<const std::uint8_t*>(exif.data()), exif.size(), &tags,
-                           AV_EXIF_TIFF_HEADER) < 0 ||
-      av_exif_get_entry(nullptr, &tags, av_exif_get_tag_id("Orientation"), 0, &entry) <= 0 || entry->count != 1 ||
-      (entry->type != AV_TIFF_SHORT && entry->type != AV_TIFF_LONG)) {
-    return 1;
-  }
-  return *entry->value.uint >= 1 && *entry->value.uint <= 8 ? static_cast<int>(*entry->value.uint) : 1;
-}
-
 template <typename Read>
 auto read_upright(std::string_view file, std::string_view name, const Read& read) try {
   const auto decoder = open_by_kind(file);
@@ -38,7 +22,7 @@ auto read_upright(std::string_view file, std::string_view name, const Read& read
     fail<BadImage>("is {} x {} pixels, and the limit is {} in all and {} on a side", width, height, kMaxImagePixels,
                    kMaxImageSide);
   }
-  const int orientation = orientation_in(decoder->exif);
+  const int orientation = exif_orientation(decoder->exif);
   return upright(read(*decoder), orientation);
 } catch (const BadImage& error) {
   fail<BadImage>("{}: {}", name, error.what());

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "media/image/decoder.h"
+#include "media/image/exif.h"
 
 // These need <cstdio> first.
 #include <jpeglib.h>
