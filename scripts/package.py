@@ -1,7 +1,7 @@
 """Packs the built program with the libraries that it takes from its environment, and with their licences."""
 
 import argparse
-import json
+import lzma
 import platform
 import re
 import shutil
@@ -10,70 +10,80 @@ import sys
 import tarfile
 import tempfile
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
+from licences import copy_licences
+
 ROOT = Path(__file__).resolve().parent.parent
-# Their headers are compiled into the program.
-HEADER_PACKAGES = ("cli11", "cpp-httplib", "nlohmann_json", "tomlplusplus")
-LICENCE_KEPT_IN = {"libfreetype6": "freetype"}
+# The files of lib/hearth that each kind of archive has.
+MODULES = {"plain": None, "gpu": "*.so", "kit": "ggml.so"}
 # These come with a device's driver.
 DRIVER_LIBRARIES = {"libOpenCL.so.1"}
 # The program loads it only for some types of GGUF weights, so ldd does not list it.
 GGML_DECODERS = "libggml-base.so.0"
 CERTIFICATES = "ssl/cacert.pem"
+# Intel's licence allows only unchanged copies of these.
+UNSTRIPPED = "libmkl_*"
 
 
-def libraries_of(files: Iterable[Path], environment: Path) -> dict[str, Path]:
+@dataclass(frozen=True)
+class Target:
+    """The kind of machine that the package is for."""
+
+    architecture: str
+    # The environment that holds its libraries.
+    environment: Path
+    # What runs its programs here, if this machine cannot.
+    emulator: tuple[str, ...] = ()
+
+    def run(self, program: Path, *arguments: str) -> str:
+        return subprocess.check_output([*self.emulator, program, *arguments], text=True)
+
+    def ldd(self, file: Path) -> str:
+        command = [*self.emulator, "-E", "LD_TRACE_LOADED_OBJECTS=1"] if self.emulator else ["ldd"]
+        return subprocess.check_output([*command, file], text=True)
+
+
+def arm_target(environment: Path) -> Target:
+    sysroot = environment / "aarch64-conda-linux-gnu/sysroot"
+    return Target("aarch64", environment, ("qemu-aarch64", "-L", str(sysroot)))
+
+
+def libraries_of(files: Iterable[Path], target: Target) -> dict[str, Path]:
     """By the names under which they are loaded. The rest, which is the C library, comes from the system."""
-    listing = subprocess.check_output(["ldd", *files], text=True)
+    listing = "".join(map(target.ldd, files))
     if missing := set(re.findall(r"(\S+) => not found", listing)) - DRIVER_LIBRARIES:
         sys.exit(f"cannot find {', '.join(sorted(missing))}")
     found = {name: Path(path).resolve() for name, path in re.findall(r"^\t(\S+) => (.+) \(0x", listing, re.MULTILINE)}
-    return {name: path for name, path in found.items() if path.is_relative_to(environment)}
+    return {name: path for name, path in found.items() if path.is_relative_to(target.environment)}
 
 
-def copy_binary(source: Path, target: Path, libraries: str) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copy(source, target)
-    # Most have been stripped and patched already, and not every tool can then rewrite them.
-    if target.name in ("hearth", "libstdc++.so.6"):
-        subprocess.run(["strip", "--strip-unneeded", target], check=True)
-    searched = subprocess.check_output(["patchelf", "--print-rpath", target], text=True).strip()
+def copy_binary(source: Path, copy: Path, libraries: str) -> None:
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(source, copy)
+    if not copy.match(UNSTRIPPED):
+        subprocess.run(["llvm-strip", "--strip-unneeded", copy], check=True)
+    searched = subprocess.check_output(["patchelf", "--print-rpath", copy], text=True).strip()
     if searched not in ("", libraries, f"{libraries}/."):
-        subprocess.run(["patchelf", "--set-rpath", libraries, target], check=True)
+        subprocess.run(["patchelf", "--set-rpath", libraries, copy], check=True)
 
 
-def copy_licences(files: Iterable[Path], environment: Path, folder: Path) -> None:
-    used = {str(file.relative_to(environment)) for file in files}
-    lines = ["Hearth comes with these packages, unchanged but for where they look for libraries.", ""]
-    records = [json.loads(path.read_text()) for path in sorted(environment.glob("conda-meta/*.json"))]
-    packages = {record["name"]: record for record in records}
-    for name, package in packages.items():
-        if name not in HEADER_PACKAGES and used.isdisjoint(package["files"]):
-            continue
-        lines.append(f"{name} {package['version']}, conda-forge's build {package['build']}: {package.get('license')}")
-        texts = Path(packages[LICENCE_KEPT_IN.get(name, name)]["extracted_package_dir"]) / "info/licenses"
-        if not texts.parent.is_dir():
-            sys.exit(f"the licence of {name} has left the installer's cache: delete {environment}, and run this again")
-        if texts.is_dir():
-            shutil.copytree(texts, folder / name)
-        for file in package["files"]:
-            if file.startswith("share/licenses/"):
-                (folder / name).mkdir(exist_ok=True)
-                shutil.copy(environment / file, folder / name)
-    lines += ["", "The recipe of each, at github.com/conda-forge/NAME-feedstock, names its source code."]
-    (folder / "README").write_text("\n".join(lines) + "\n")
-
-
-def lay_out(top: Path, build: Path, environment: Path, with_gpu: bool) -> None:
+def lay_out(top: Path, build: Path, toolchain: Path, target: Target, kind: str) -> None:
     program = build / "bin/hearth"
-    modules = sorted(build.glob("lib/hearth/*.so")) if with_gpu else []
-    libraries = libraries_of([program, *modules], environment)
-    libraries[GGML_DECODERS] = (environment / "lib" / GGML_DECODERS).resolve()
+    pattern = MODULES[kind]
+    modules = sorted((build / "lib/hearth").glob(pattern)) if pattern else []
+    if pattern and not modules:
+        sys.exit(f"--{kind} needs {build}/lib/hearth/{pattern}, which was not built")
+    libraries = libraries_of([program, *modules], target)
+    if target.emulator:
+        print(f"There is no {GGML_DECODERS} for Arm, so this package refuses the rarer GGUF types.", file=sys.stderr)
+    else:
+        libraries[GGML_DECODERS] = (target.environment / "lib" / GGML_DECODERS).resolve()
     for runtime in [path for name, path in libraries.items() if name.startswith("libopenvino.")]:
         # It finds these beside itself, by their names.
         plugins = [*runtime.parent.glob("libopenvino_intel_*_plugin.so"), *runtime.parent.glob("libopenvino_ir_*")]
-        libraries = libraries_of(plugins, environment) | libraries | {plugin.name: plugin for plugin in plugins}
+        libraries = libraries_of(plugins, target) | libraries | {plugin.name: plugin for plugin in plugins}
         [metadata] = runtime.parents[2].glob("openvino-*.dist-info")
         shutil.copytree(metadata / "licenses", top / "share/doc/hearth/licences/openvino")
 
@@ -84,15 +94,16 @@ def lay_out(top: Path, build: Path, environment: Path, with_gpu: bool) -> None:
         copy_binary(path, top / "lib" / name, "$ORIGIN")
 
     shutil.copytree(ROOT / "packaging", top / "share/hearth")
-    shutil.copy(environment / CERTIFICATES, top / "share/hearth")
+    certificates = target.environment / CERTIFICATES
+    shutil.copy(certificates, top / "share/hearth")
     documents = top / "share/doc/hearth"
     shutil.copytree(ROOT / "docs", documents / "docs")
     for name in ("README.md", "LICENSE", "NOTICE"):
         shutil.copy(ROOT / name, documents)
-    copy_licences([*libraries.values(), environment / CERTIFICATES], environment, documents / "licences")
+    copy_licences([*libraries.values(), certificates], target.environment, toolchain, documents / "licences")
     completion = top / "share/bash-completion/completions/hearth"
     completion.parent.mkdir(parents=True)
-    completion.write_bytes(subprocess.check_output([top / "bin/hearth", "completion", "bash"]))
+    completion.write_text(target.run(top / "bin/hearth", "completion", "bash"))
 
 
 def owned_by_root(entry: tarfile.TarInfo) -> tarfile.TarInfo:
@@ -100,21 +111,36 @@ def owned_by_root(entry: tarfile.TarInfo) -> tarfile.TarInfo:
     return entry.replace(uid=0, gid=0, uname="root", gname="root", mode=mode, deep=False)
 
 
+def write_archive(top: Path, archive: Path) -> None:
+    if archive.suffix == ".gz":
+        with tarfile.open(archive, "w:gz", compresslevel=6) as tar:
+            tar.add(top, top.name, filter=owned_by_root)
+        return
+    # The first filter makes calls to one function look alike, so that machine code packs better.
+    filters = [{"id": lzma.FILTER_X86}, {"id": lzma.FILTER_LZMA2, "preset": 6, "dict_size": 64 << 20}]
+    with lzma.open(archive, "wb", filters=filters) as packed, tarfile.open(fileobj=packed, mode="w") as tar:
+        tar.add(top, top.name, filter=owned_by_root)
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="package", usage="package [--gpu]", description=__doc__)
-    parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("environment", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("--gpu", action="store_true", help="add the OpenVINO and Vulkan modules")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the folder with bin/hearth")
+    parser.add_argument("toolchain", type=Path, help="the environment that built it")
+    parser.add_argument("--kind", choices=MODULES, default="plain")
+    parser.add_argument("--arm-libraries", type=Path, help="for a program that was cross-compiled, their environment")
     arguments = parser.parse_args()
-    version = subprocess.check_output([arguments.build / "bin/hearth", "--version"], text=True).split()[1]
-    name = f"hearth-{version}-linux-{platform.machine()}{'-gpu' * arguments.gpu}"
-    archive = ROOT / "dist" / f"{name}.tar.gz"
+    build, toolchain, kind = arguments.build, arguments.toolchain.resolve(), arguments.kind
+    arm = arguments.arm_libraries
+    target = arm_target(arm.resolve()) if arm else Target(platform.machine(), toolchain)
+
+    version = target.run(build / "bin/hearth", "--version").split()[1]
+    name = f"hearth-{version}-linux-{target.architecture}{'' if kind == 'plain' else f'-{kind}'}"
+    archive = ROOT / "dist" / f"{name}.tar.{'xz' if kind == 'kit' else 'gz'}"
     archive.parent.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
         top, unfinished = Path(scratch, name), Path(scratch, archive.name)
-        lay_out(top, arguments.build, arguments.environment.resolve(), arguments.gpu)
-        with tarfile.open(unfinished, "w:gz", compresslevel=6) as tar:
-            tar.add(top, name, filter=owned_by_root)
+        lay_out(top, build, toolchain, target, kind)
+        write_archive(top, unfinished)
         unfinished.replace(archive)
     print(archive)
 

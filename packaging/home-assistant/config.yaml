@@ -2,7 +2,7 @@ name: Hearth
 slug: hearth
 version: "0.1.0"
 description: Speech to text for Assist, ready as you stop speaking
-arch: [amd64]
+arch: [aarch64, amd64]
 startup: services
 # So that Home Assistant discovers it.
 host_network: true

@@ -2,56 +2,23 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
-import tarfile
-from pathlib import Path
 
 import pytest
 
-from references import model_folder
+from release.packed import ROOT, BareDebian, licences_of, need, packed, unpacked
 from served import serve, wait_for
-
-ROOT = Path(__file__).resolve().parents[2]
-
-
-def need(program):
-    return shutil.which(program, path=f"{os.environ['PATH']}:/usr/sbin") or pytest.skip(f"{program} is not installed")
-
-
-def unpacked(folder, *flags):
-    archive = Path(subprocess.check_output([ROOT / "package", *flags], text=True).strip())
-    with tarfile.open(archive) as tar:
-        tar.extractall(folder, filter="data")
-    [top] = folder.iterdir()
-    print(f"{archive.name}: {archive.stat().st_size / 1e6:.0f} MB")
-    return top
 
 
 @pytest.fixture(scope="module")
 def package(tmp_path_factory):
-    return unpacked(tmp_path_factory.mktemp("a package"))
+    return unpacked(packed(), tmp_path_factory.mktemp("a package"))
 
 
 @pytest.fixture(scope="module")
-def debian(tmp_path_factory, package, kitchen):
-    """A script that runs the package as nobody, in a bare Debian root. DEBIAN_MIRROR may name a mirror."""
-    if os.geteuid() != 0:
-        pytest.skip("debootstrap needs root")
-    root = tmp_path_factory.mktemp("debian")
-    mirror = os.environ.get("DEBIAN_MIRROR", "").split()
-    subprocess.run([need("debootstrap"), "--variant=minbase", "bookworm", root, *mirror], check=True)
-    root.chmod(0o755)
-    shutil.copytree(package, root / "opt/hearth")
-    shutil.copytree(model_folder("tiny"), root / "opt/tiny")
-    shutil.copy(kitchen, root / "opt")
-    script = root / "enter"
-    enter = f"mount -t proc proc {root}/proc && exec {need('chroot')} --userspec=65534:65534 {root}"
-    command = f'{enter} /usr/bin/env -i HOME=/tmp /opt/hearth/bin/hearth "$@"'
-    script.write_text(f"#!/bin/sh\nexec unshare --mount sh -c '{command}' sh \"$@\"\n")
-    script.chmod(0o755)
-    return script
+def debian(tmp_path_factory, package):
+    return BareDebian(tmp_path_factory.mktemp("debian"), package).hearth()
 
 
 def test_it_transcribes_and_serves_in_a_bare_debian(debian, kitchen):
@@ -70,14 +37,11 @@ def test_it_transcribes_on_an_older_processor(package, kitchen, processor, instr
 
 
 def test_every_library_has_its_licence(package):
-    folder = package / "share/doc/hearth/licences"
-    names = [line.split()[0] for line in (folder / "README").read_text().splitlines() if "conda-forge's build" in line]
-    assert {"ffmpeg", "libcurl", "nlohmann_json"} < set(names)
-    assert [name for name in names if not any((folder / name).glob("*"))] == []
+    assert {"ffmpeg", "libcurl", "nlohmann_json"} < licences_of(package).keys()
 
 
 def test_the_gpu_package_runs_its_modules_from_its_own_libraries(tmp_path, kitchen):
-    program = unpacked(tmp_path, "--gpu") / "bin/hearth"
+    program = unpacked(packed("--gpu"), tmp_path) / "bin/hearth"
     for device in ("openvino:cpu", "vulkan"):
         command = [program, "transcribe", "-m", "tiny", "--device", device, kitchen]
         result = subprocess.run(command, env=os.environ | {"LD_DEBUG": "files"}, capture_output=True, text=True)
