@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph/program.h"
+#include "hearth/error.h"
 #include "hearth/model_options.h"
 
 namespace hearth::graph {
@@ -26,6 +27,14 @@ struct Device {
   std::string name;
   std::string description;
   DeviceKind kind = DeviceKind::cpu;
+  /// Its name and version. Empty where the library does not tell.
+  std::string driver;
+};
+
+/// A device failed at work that was sound, so another device may well do it. The message starts with the device's name.
+class DeviceError : public Error {
+ public:
+  using Error::Error;
 };
 
 /// The name of the `index`th device of a family.

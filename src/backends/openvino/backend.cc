@@ -38,7 +38,7 @@ class Backend final : public graph::Backend {
       devices_.push_back({name,
                           std::format("{}, OpenVINO {}", trim(core_.get_property(device, ov::device::full_name)),
                                       version.substr(0, version.find('-'))),
-                          kind_of(device, family)});
+                          kind_of(device, family), driver_of(device)});
       own_names_[name] = device;
     }
   }
@@ -56,6 +56,14 @@ class Backend final : public graph::Backend {
     if (family != "gpu") return family == "npu" ? graph::DeviceKind::npu : graph::DeviceKind::foreign_cpu;
     const bool is_discrete = core_.get_property(device, ov::device::type) == ov::device::Type::DISCRETE;
     return is_discrete ? graph::DeviceKind::discrete_gpu : graph::DeviceKind::integrated_gpu;
+  }
+
+  /// Only some plugins tell, each under a name of its own.
+  std::string driver_of(const std::string& device) const {
+    for (const ov::PropertyName& property : core_.get_property(device, ov::supported_properties)) {
+      if (property.ends_with("DRIVER_VERSION")) return core_.get_property(device, property).as<std::string>();
+    }
+    return "";
   }
 
   mutable ov::Core core_;

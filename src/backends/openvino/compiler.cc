@@ -1,5 +1,6 @@
 #include "backends/openvino/compiler.h"
 
+#include <cstring>
 #include <openvino/core/version.hpp>
 #include <sstream>
 
@@ -30,11 +31,11 @@ Compiler::Compiler(ov::Core& core, std::string device, graph::Module module, Mod
   if (device_ == "CPU") properties_.insert({ov::inference_num_threads(threads_), ov::hint::enable_cpu_pinning(false)});
 }
 
-ov::InferRequest Compiler::create_request(int graph, const graph::Extents& extents) {
+ov::InferRequest Compiler::create_request(int graph, const Variant& variant) {
   std::unique_lock lock(mutex_);
-  Compiled& compiled = compiled_[{graph, extents}];
+  Compiled& compiled = compiled_[{graph, variant}];
   lock.unlock();
-  std::call_once(compiled.once, [&] { compile(graph, extents, compiled); });
+  std::call_once(compiled.once, [&] { compile(graph, variant, compiled); });
   return compiled.model.create_infer_request();
 }
 
@@ -46,9 +47,17 @@ ov::Tensor Compiler::allocate(const ov::Shape& shape) const {
   return context.create_tensor(target_.kept_type, shape);
 }
 
-void Compiler::compile(int graph, const graph::Extents& extents, Compiled& compiled) {
+ov::Tensor Compiler::allocate_zeros(const ov::Shape& shape) const {
+  ov::Tensor tensor = allocate(shape);
+  ov::Tensor zeros(tensor.get_element_type(), shape);
+  std::memset(zeros.data(), 0, zeros.get_byte_size());
+  zeros.copy_to(tensor);
+  return tensor;
+}
+
+void Compiler::compile(int graph, const Variant& variant, Compiled& compiled) {
   ThreadPool pool(threads_);
-  const Derived entry = cache_entry(graph, extents);
+  const Derived entry = cache_entry(graph, variant);
   if (std::optional<Mapping> file = read_derived(entry, pool, options_.on_warning)) {
     compiled.file = std::move(*file);
     const ov::Tensor blob(ov::element::u8, {compiled.file.size() - kDerivedTrailer}, compiled.file.data());
@@ -60,7 +69,7 @@ void Compiler::compile(int graph, const graph::Extents& extents, Compiled& compi
       if (options_.on_warning) options_.on_warning(std::format("compiling {} again: {}", entry.name, error.what()));
     }
   }
-  const auto model = lower(module_.graphs.at(graph), extents, target_, position_tables_, pool);
+  const auto model = lower(module_.graphs.at(graph), variant, target_, position_tables_, pool);
   compiled.model = core_.compile_model(model, device_, properties_);
   if (entry.sources.empty()) return;
   std::ostringstream blob;
@@ -68,7 +77,7 @@ void Compiler::compile(int graph, const graph::Extents& extents, Compiled& compi
   write_derived(entry, std::as_bytes(std::span(blob.view())), pool, options_.on_warning);
 }
 
-Derived Compiler::cache_entry(int graph, const graph::Extents& extents) const {
+Derived Compiler::cache_entry(int graph, const Variant& variant) const {
   const std::string hardware = core_.get_property(device_, ov::device::full_name);
   // The slot caches' layout depends on the module's other graphs.
   std::string caches;
@@ -76,10 +85,12 @@ Derived Compiler::cache_entry(int graph, const graph::Extents& extents) const {
     for (const graph::State& cache : group.caches) caches += cache.name + ' ';
     caches += '\n';
   }
+  const graph::Extents& extents = variant.extents;
+  const std::string batched = variant.contexts > 1 ? std::format("-for-{}", variant.contexts) : "";
   return {.name = std::format("the model for {}", options_.device),
-          .extension = std::format("openvino-{}-{}-{}-{}x{}x{}", replaced(lower_case(device_), ".", "-"),
+          .extension = std::format("openvino-{}-{}-{}-{}x{}x{}{}", replaced(lower_case(device_), ".", "-"),
                                    precision_name(options_.precision), graph, extents.rows, extents.cross_rows,
-                                   extents.cache_slots),
+                                   extents.cache_slots, batched),
           // f32 is for reference, and would only be a second copy of the checkpoint.
           .sources = options_.precision == Precision::f32 ? std::vector<std::filesystem::path>() : module_.sources,
           .layout = std::format("{} {} {}\n{}{}", kLoweringVersion, ov::get_openvino_version().buildNumber, hardware,

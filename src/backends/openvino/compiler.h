@@ -20,9 +20,10 @@ class Compiler {
   const std::string& device_name() const { return options_.device; }
   bool has_static_shapes() const { return options_.static_shapes || device_.starts_with("NPU"); }
 
-  ov::InferRequest create_request(int graph, const graph::Extents& extents);
+  ov::InferRequest create_request(int graph, const Variant& variant);
   /// For a context: memory that the device reads and writes in place.
   ov::Tensor allocate(const ov::Shape& shape) const;
+  ov::Tensor allocate_zeros(const ov::Shape& shape) const;
 
  private:
   struct Compiled {
@@ -32,8 +33,8 @@ class Compiler {
     ov::CompiledModel model;
   };
 
-  void compile(int graph, const graph::Extents& extents, Compiled& compiled);
-  Derived cache_entry(int graph, const graph::Extents& extents) const;
+  void compile(int graph, const Variant& variant, Compiled& compiled);
+  Derived cache_entry(int graph, const Variant& variant) const;
 
   ov::Core& core_;
   std::string device_;
@@ -45,7 +46,7 @@ class Compiler {
   PositionTables position_tables_;
 
   std::mutex mutex_;
-  std::map<std::pair<int, graph::Extents>, Compiled> compiled_;
+  std::map<std::pair<int, Variant>, Compiled> compiled_;
 };
 
 }  // namespace hearth::openvino

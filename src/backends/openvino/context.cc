@@ -1,7 +1,5 @@
 #include "backends/openvino/context.h"
 
-#include <cstring>
-
 namespace hearth::openvino {
 namespace {
 
@@ -9,6 +7,11 @@ ov::Tensor rows_of(const ov::Tensor& tensor, std::size_t first, std::size_t coun
   ov::Coordinate end = tensor.get_shape();
   end[0] = first + count;
   return {tensor, {first, 0, 0, 0}, end};
+}
+
+/// The GPU plugin copies a region to a region, but not a whole tensor to one. So every copy between rows comes here.
+void copy_rows(const ov::Tensor& from, std::size_t first, const ov::Tensor& to, std::size_t place, std::size_t count) {
+  rows_of(from, first, count).copy_to(rows_of(to, place, count));
 }
 
 }  // namespace
@@ -32,15 +35,11 @@ const ov::Tensor& Context::past(std::size_t group, int slots) {
   Past& past = pasts_[group];
   if (slots > past.capacity) {
     const int capacity = feed::slots_to_allocate(slots, layout.caches.front().capacity);
-    const ov::Tensor larger = compiler_.allocate(layout.shape<ov::Shape>(capacity));
     // A mask does not hide a NaN.
-    ov::Tensor zeros(larger.get_element_type(), larger.get_shape());
-    std::memset(zeros.data(), 0, zeros.get_byte_size());
-    zeros.copy_to(larger);
+    const ov::Tensor larger = compiler_.allocate_zeros(layout.shape<ov::Shape>(capacity));
     if (past.capacity > 0) {
       past.tensor.set_shape(layout.shape<ov::Shape>(past.capacity));
-      // The GPU plugin copies a region to a region, but not a whole tensor to one.
-      rows_of(past.tensor, 0, past.capacity).copy_to(rows_of(larger, 0, past.capacity));
+      copy_rows(past.tensor, 0, larger, 0, past.capacity);
     }
     past = {larger, capacity};
   }
@@ -48,11 +47,11 @@ const ov::Tensor& Context::past(std::size_t group, int slots) {
   return past.tensor;
 }
 
-void Context::store(std::size_t group, std::span<const int> slots, const ov::Tensor& fresh) {
+void Context::store(std::size_t group, std::span<const int> slots, const ov::Tensor& fresh, int first_row) {
   const ov::Tensor& cache = past(group, std::ranges::max(slots) + 1);
   for (std::size_t first = 0, end = 1; first < slots.size(); first = end++) {
     while (end < slots.size() && slots[end] == slots[end - 1] + 1) ++end;
-    rows_of(fresh, first, end - first).copy_to(rows_of(cache, slots[first], end - first));
+    copy_rows(fresh, first_row + first, cache, slots[first], end - first);
   }
 }
 

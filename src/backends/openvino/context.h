@@ -15,8 +15,8 @@ class Context final : public feed::Context {
 
   /// The first slots of a SlotGroup's tensor, until the next call.
   const ov::Tensor& past(std::size_t group, int slots);
-  /// Copies the first rows of a run's new keys and values to these slots.
-  void store(std::size_t group, std::span<const int> slots, const ov::Tensor& fresh);
+  /// Copies a run's new keys and values, from `first_row` on, to these slots.
+  void store(std::size_t group, std::span<const int> slots, const ov::Tensor& fresh, int first_row);
 
  private:
   struct CrossCache {

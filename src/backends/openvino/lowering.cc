@@ -63,17 +63,22 @@ ov::Dimension dimension(int extent) { return extent > 0 ? ov::Dimension(extent) 
 /// A value is [1, rows, width], since the plugins' patterns for transformers expect a batch.
 class Lowering {
  public:
-  Lowering(const graph::Graph& graph, const graph::Extents& extents, const Target& target,
-           PositionTables& position_tables, ThreadPool& pool)
-      : graph_(graph), extents_(extents), target_(target), position_tables_(position_tables), pool_(pool) {}
+  Lowering(const graph::Graph& graph, const Variant& variant, const Target& target, PositionTables& position_tables,
+           ThreadPool& pool)
+      : graph_(graph),
+        extents_(variant.extents),
+        contexts_(variant.contexts),
+        target_(target),
+        position_tables_(position_tables),
+        pool_(pool) {}
 
   std::shared_ptr<ov::Model> run() && {
     for (; value_ < graph_.size(); ++value_) values_.push_back(std::visit(*this, node().operation));
     for (std::size_t index = 0; index < graph_.outputs().size(); ++index)
       add_result(output_name(index), values_[graph_.outputs()[index]]);
-    for (const auto& [group, caches] : slot_caches_) {
+    for (const auto& [group, fresh] : fresh_) {
       const auto shape = target_.slot_groups[group].shape<Integers>(-1);
-      add_result(fresh_name(group), converted(reshape(make<ops::Concat>(caches.fresh, 2), shape), target_.kept_type));
+      add_result(fresh_name(group), converted(reshape(make<ops::Concat>(fresh, 2), shape), target_.kept_type));
     }
     ov::ParameterVector parameters;
     for (const auto& [name, parameter] : parameters_) parameters.push_back(parameter);
@@ -166,18 +171,19 @@ class Lowering {
     const auto inputs = graph::AttentionInputs::of(node().inputs);
     if (inputs.cache == graph::kNone) return join_heads(attend_to_own_rows(attention, inputs), width());
 
-    // Attention to a cache is spelt out. For so few rows the CPU plugin splits a fused node, and scales all the keys.
     const auto& cache = graph_[inputs.cache].as<graph::State>();
-    const bool is_cross = cache.kind == graph::State::Kind::cross_cache;
-    const int heads = width() / attention.head_size;
     const Tensor queries = split_heads(times(value(inputs.queries), attention.scale), attention.head_size);
-    const Tensor keys = is_cross ? cross(cache, CrossPart::keys) : with_past(cache, 0, value(inputs.keys));
-    const Tensor values = is_cross ? cross(cache, CrossPart::values) : with_past(cache, 1, value(inputs.values));
-    const Tensor mask = is_cross ? cross(cache, CrossPart::bias)
-                                 : array(Kind::past_mask, {1, 1, rows(), dimension(extents_.cache_slots) + rows()});
-    const Tensor scores = make<ops::MatMul>(queries, repeat_heads(keys, heads), false, /*transpose_b=*/!is_cross);
-    return join_heads(make<ops::MatMul>(make<ops::Softmax>(plus(scores, mask), 3), repeat_heads(values, heads)),
-                      width());
+    const bool is_cross = cache.kind == graph::State::Kind::cross_cache;
+    const Tensor keys = is_cross ? Tensor() : store_fresh(cache, 0, value(inputs.keys));
+    const Tensor values = is_cross ? Tensor() : store_fresh(cache, 1, value(inputs.values));
+    ov::OutputVector attended;
+    for (int context = 0; context < contexts_; ++context) {
+      attended.push_back(is_cross ? attend_to_cross_cache(cache, queries, context)
+                                  : attend_to_slots(cache, queries, keys, values, context));
+    }
+    if (contexts_ == 1) return join_heads(attended[0], width());
+    // This drops the rows of the contexts that the run leaves unused, which come last.
+    return join_heads(rows_named(kAllRows, make<ops::Concat>(attended, 2)), width());
   }
 
   Tensor operator()(const graph::StoreCrossCache&) {
@@ -206,10 +212,11 @@ class Lowering {
  private:
   using Kind = feed::Array::Kind;
 
-  /// A SlotGroup's keys and values: those of earlier runs as [1, heads, slots, head size], and this run's.
-  struct SlotCaches {
-    ov::OutputVector past;
-    ov::OutputVector fresh;
+  /// The `index`th of the `count` keys and values that a SlotGroup has for each slot.
+  struct SlotPlace {
+    std::size_t group;
+    std::size_t index;
+    std::size_t count;
   };
 
   const graph::Node& node() const { return graph_[value_]; }
@@ -303,30 +310,77 @@ class Lowering {
                          width() / attention.head_size);
   }
 
-  Tensor cross(const graph::State& cache, CrossPart part) {
-    return parameter(cross_name(cache, part),
+  /// The rows of [1, heads, rows, head size] that an input of this name lists.
+  Tensor rows_named(const std::string& name, const Tensor& x) {
+    return make<ops::Gather>(x, parameter(name, {ov::Dimension::dynamic()}, ov::element::i32), axis(2));
+  }
+  Tensor rows_of_context(const Tensor& x, int context) {
+    return contexts_ == 1 ? x : rows_named(of_context(kContextRows, context), x);
+  }
+
+  /// Attention to a cache is spelt out. For so few rows the CPU plugin splits a fused node, and scales all the keys.
+  static Tensor attend(const Tensor& queries, const Tensor& keys, bool are_keys_transposed, const Tensor& values,
+                       const Tensor& mask) {
+    const int heads = static_cast<int>(length_of(queries, 1));
+    const Tensor scores = make<ops::MatMul>(queries, repeat_heads(keys, heads), false, !are_keys_transposed);
+    return make<ops::MatMul>(make<ops::Softmax>(plus(scores, mask), 3), repeat_heads(values, heads));
+  }
+
+  Tensor attend_to_cross_cache(const graph::State& cache, const Tensor& queries, int context) {
+    return attend(rows_of_context(queries, context), cross(cache, CrossPart::keys, context),
+                  /*are_keys_transposed=*/true, cross(cache, CrossPart::values, context),
+                  cross(cache, CrossPart::bias, context));
+  }
+
+  Tensor attend_to_slots(const graph::State& cache, const Tensor& queries, const Tensor& keys, const Tensor& values,
+                         int context) {
+    const auto after_past = [&](int part, const Tensor& fresh) {
+      return make<ops::Concat>(ov::OutputVector{past(cache, part, context), rows_of_context(fresh, context)}, 2);
+    };
+    const Tensor mask = parameter(of_context(feed::Array{Kind::past_mask, value_}.name(graph_), context),
+                                  {1, 1, rows(), dimension(extents_.cache_slots) + rows()}, ov::element::f32);
+    return attend(rows_of_context(queries, context), after_past(0, keys), /*are_keys_transposed=*/false,
+                  after_past(1, values), mask);
+  }
+
+  Tensor cross(const graph::State& cache, CrossPart part, int context = 0) {
+    return parameter(of_context(cross_name(cache, part), context),
                      cross_shape<ov::PartialShape>(cache, part, dimension(extents_.cross_rows)), target_.kept_type);
   }
 
-  /// A slot cache's keys (part 0) or values (part 1), followed by this run's.
-  Tensor with_past(const graph::State& cache, int part, const Tensor& fresh) {
+  /// Where a slot cache's keys (part 0) or values (part 1) are kept.
+  SlotPlace place_of(const graph::State& cache, int part) const {
     const auto& groups = target_.slot_groups;
     const auto group =
         std::ranges::find_if(groups, [&](const SlotGroup& each) { return std::ranges::count(each.caches, cache) > 0; });
-    SlotCaches& caches = slot_caches_[group - groups.begin()];
-    if (caches.past.empty()) {
-      const Tensor all = parameter(past_name(group - groups.begin()),
-                                   group->shape<ov::PartialShape>(dimension(extents_.cache_slots)), target_.kept_type);
-      caches.fresh.resize(2 * group->caches.size());
-      caches.past = std::make_shared<ops::Split>(transpose(all, {1, 2, 0, 3}), axis(0), caches.fresh.size())->outputs();
+    const std::size_t index = std::ranges::find(group->caches, cache) - group->caches.begin();
+    return {static_cast<std::size_t>(group - groups.begin()), 2 * index + part, 2 * group->caches.size()};
+  }
+
+  /// Makes this run's keys or values an output, and gives them by head.
+  Tensor store_fresh(const graph::State& cache, int part, const Tensor& fresh) {
+    const SlotPlace place = place_of(cache, part);
+    fresh_[place.group].resize(place.count);
+    fresh_[place.group][place.index] = fresh;
+    return split_heads(fresh, cache.head_size);
+  }
+
+  /// The keys or values of earlier runs, as [1, heads, slots, head size].
+  Tensor past(const graph::State& cache, int part, int context) {
+    const SlotPlace place = place_of(cache, part);
+    const std::string name = of_context(past_name(place.group), context);
+    ov::OutputVector& parts = pasts_[name];
+    if (parts.empty()) {
+      const auto shape = target_.slot_groups[place.group].shape<ov::PartialShape>(dimension(extents_.cache_slots));
+      const Tensor all = transpose(parameter(name, shape, target_.kept_type), {1, 2, 0, 3});
+      parts = std::make_shared<ops::Split>(all, axis(0), place.count)->outputs();
     }
-    const std::size_t index = 2 * (std::ranges::find(group->caches, cache) - group->caches.begin()) + part;
-    caches.fresh[index] = fresh;
-    return make<ops::Concat>(ov::OutputVector{caches.past[index], split_heads(fresh, cache.head_size)}, 2);
+    return parts[place.index];
   }
 
   const graph::Graph& graph_;
   const graph::Extents& extents_;
+  const int contexts_;
   const Target& target_;
   PositionTables& position_tables_;
   ThreadPool& pool_;
@@ -336,14 +390,21 @@ class Lowering {
   std::map<std::string, std::shared_ptr<ops::Parameter>> parameters_;
   ov::ResultVector results_;
   std::map<const graph::Weight*, Tensor> matrices_;
-  std::map<std::size_t, SlotCaches> slot_caches_;
+  /// This run's keys and values by SlotGroup, and those of earlier runs by the name of their input.
+  std::map<std::size_t, ov::OutputVector> fresh_;
+  std::map<std::string, ov::OutputVector> pasts_;
 };
 
 }  // namespace
 
-std::shared_ptr<ov::Model> lower(const graph::Graph& graph, const graph::Extents& extents, const Target& target,
+bool can_batch_contexts(const graph::Graph& graph) {
+  return graph.find<graph::State>() != nullptr && graph.find<graph::Lstm, graph::CrossScores>() == nullptr &&
+         !graph::needs_whole_sequences(graph);
+}
+
+std::shared_ptr<ov::Model> lower(const graph::Graph& graph, const Variant& variant, const Target& target,
                                  PositionTables& position_tables, ThreadPool& pool) {
-  return Lowering(graph, extents, target, position_tables, pool).run();
+  return Lowering(graph, variant, target, position_tables, pool).run();
 }
 
 }  // namespace hearth::openvino
