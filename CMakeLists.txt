@@ -36,6 +36,7 @@ hearth_layer(backends/cpu USES graph kernels)
 # A loop in backends/cpu asks to be vectorised, and Clang warns when a sanitizer prevents that.
 target_compile_options(hearth_backends_cpu PRIVATE -Wno-pass-failed)
 hearth_layer(backends/feed USES graph)
+hearth_layer(reference USES graph)
 hearth_layer(formats USES base LINKS nlohmann_json::nlohmann_json PkgConfig::pcre2 PkgConfig::utf8proc)
 hearth_layer(models USES graph formats)
 hearth_layer(media USES base LINKS PkgConfig::ffmpeg PkgConfig::images)
@@ -46,7 +47,7 @@ hearth_layer(speech USES graph formats models media commands
 hearth_layer(text USES graph formats models media
   LINKS nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::pcre2 PkgConfig::utf8proc)
 hearth_layer(hub USES formats LINKS nlohmann_json::nlohmann_json CURL::libcurl OpenSSL::Crypto)
-hearth_layer(api USES graph backends/cpu formats models media commands speech text hub)
+hearth_layer(api USES graph backends/cpu reference formats models media commands speech text hub)
 target_compile_features(hearth_api PUBLIC cxx_std_20)
 add_library(hearth::hearth ALIAS hearth_api)
 include(cmake/Modules.cmake)

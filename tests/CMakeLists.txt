@@ -18,6 +18,7 @@ foreach(folder base kernels graph backends/cpu formats media commands speech tex
   add_test(NAME ${name} COMMAND ${name}_test)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endforeach()
+target_link_libraries(backends_cpu_test PRIVATE hearth_reference)
 
 foreach(name probe schema_probe sentence_probe text_probe)
   add_executable(hearth_${name} tools/${name}.cc)
@@ -27,6 +28,14 @@ endforeach()
 
 add_library(kill_on_sync MODULE tools/kill_on_sync.cc)
 set_target_properties(kill_on_sync PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+# A folder for HEARTH_MODULES, in which it takes the place of ggml's module.
+add_library(mock_gpu MODULE tools/mock_gpu.cc)
+target_link_libraries(mock_gpu PRIVATE hearth_backends_cpu)
+set_target_properties(mock_gpu PROPERTIES
+  PREFIX "" OUTPUT_NAME ggml LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mock_gpu)
+add_library(failing_ggml MODULE tools/failing_ggml.cc)
+set_target_properties(failing_ggml PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 add_library(fuzz_targets STATIC fuzz/targets.cc)
 target_include_directories(fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from recordings import load_audio, write_wav
+from support.mock_gpu import MockGpu
 
 ROOT = Path(__file__).resolve().parent.parent
 # Samples of the example.
@@ -56,6 +57,19 @@ def hearth(hearth_binary):
         )
 
     return run
+
+
+@pytest.fixture
+def mock_gpu(hearth_binary, tmp_path_factory):
+    """A discrete GPU for the programs that are run with its `env`."""
+    return MockGpu(hearth_binary, tmp_path_factory.mktemp("mock-gpu"))
+
+
+@pytest.fixture
+def trusted_gpu(hearth, mock_gpu):
+    """The same, once it has passed its check."""
+    assert "mock            auto" in hearth("devices", env=mock_gpu.env).stdout
+    return mock_gpu
 
 
 def pulled(hearth, name):

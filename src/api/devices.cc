@@ -6,8 +6,10 @@
 #include <array>
 
 #include "api/backend_modules.h"
+#include "api/check/trust.h"
 #include "backends/cpu/cpu_backend.h"
 #include "base/check_range.h"
+#include "base/environment.h"
 #include "base/machine.h"
 #include "base/precision_name.h"
 
@@ -29,10 +31,6 @@ constexpr std::array<Family, 4> kFamilies = {{
     {"openvino:cpu", "/dev/null", "processor that OpenVINO supports", "OpenVINO's CPU plugin"},
     {"vulkan", "/dev/dri/renderD*", "Vulkan GPU", "its Vulkan driver (Debian's mesa-vulkan-drivers, or NVIDIA's own)"},
 }};
-
-Library library_of(std::string_view device) {
-  return device.starts_with("openvino:") ? Library::openvino : Library::ggml;
-}
 
 std::vector<Device> devices_of(Library library) {
   std::vector<Device> devices;
@@ -57,6 +55,8 @@ std::string why_missing(const Family& family) {
 
 /// Saves loading the back ends only to find that the CPU is best. Intel's integrated GPUs all have one address.
 bool may_have_discrete_gpu() {
+  // A module of the user's own may offer a GPU that shows in none of these files.
+  if (environment_variable("HEARTH_MODULES")) return true;
   const auto is_other = [](const std::filesystem::path& node) {
     std::error_code unknown;
     return std::filesystem::canonical("/sys/class/drm" / node.filename() / "device", unknown).filename() !=
@@ -67,14 +67,26 @@ bool may_have_discrete_gpu() {
 }
 
 Device suited(Device device, const ModelOptions& options) {
-  const bool is_own = device.backend == nullptr;
-  if (options.precision == (is_own ? Precision::f16 : Precision::int4)) {
-    fail<OptionError>("the {} device has no {}: choose int8, {} or f32", device.name, precision_name(options.precision),
-                      is_own ? "int4" : "f16");
-  }
-  if (options.static_shapes && library_of(device.name) != Library::openvino)
-    fail<OptionError>("--static-shapes: the {} device does not use static shapes", device.name);
+  if (const auto reason = why_unsuited(device, options)) throw OptionError(*reason);
   return device;
+}
+
+Device best_speech_device(const ModelOptions& options) {
+  if (options.precision == Precision::int4 || !may_have_discrete_gpu())
+    return suited(cpu_device(options.threads), options);
+  std::vector<MissingDevice> passed_over;
+  for (Device& device : usable_devices(options.threads)) {
+    if (device.kind != graph::DeviceKind::discrete_gpu) break;
+    if (const auto reason = reason_to_distrust(suited(device, options), options)) {
+      passed_over.push_back({device.name, *reason});
+      continue;
+    }
+    device.passed_over = std::move(passed_over);
+    return device;
+  }
+  Device cpu = cpu_device(options.threads);
+  cpu.passed_over = std::move(passed_over);
+  return cpu.passed_over.empty() ? suited(cpu, options) : cpu;
 }
 
 }  // namespace
@@ -84,19 +96,20 @@ std::unique_ptr<graph::Program> Device::load(graph::Module module, ModelOptions 
   return backend != nullptr ? backend->load(std::move(module), options) : cpu::load(std::move(module), options);
 }
 
-Arbiter& Device::arbiter() const {
+bool Device::is_on_processor() const {
   using graph::DeviceKind;
-  const bool on_processor = kind == DeviceKind::cpu || kind == DeviceKind::foreign_cpu || kind == DeviceKind::software;
-  return on_processor ? cpu_arbiter() : device_arbiter(name);
+  return kind == DeviceKind::cpu || kind == DeviceKind::foreign_cpu || kind == DeviceKind::software;
 }
 
-Device cpu_device() {
-  const int threads = default_thread_count();
+Arbiter& Device::arbiter() const { return is_on_processor() ? cpu_arbiter() : device_arbiter(name); }
+
+Device cpu_device(int threads) {
+  if (threads == 0) threads = default_thread_count();
   return {{"cpu", std::format("{}, {} thread{}", cpu::instruction_set_name(), threads, threads == 1 ? "" : "s")}};
 }
 
-std::vector<Device> usable_devices() {
-  std::vector<Device> devices = {cpu_device()};
+std::vector<Device> usable_devices(int threads) {
+  std::vector<Device> devices = {cpu_device(threads)};
   for (const Library library : {Library::openvino, Library::ggml})
     std::ranges::copy(devices_of(library), std::back_inserter(devices));
   std::ranges::stable_sort(devices, {}, &Device::kind);
@@ -114,7 +127,7 @@ std::vector<MissingDevice> missing_devices() {
 }
 
 Device find_device(const std::string& name) {
-  if (name == "auto") return may_have_discrete_gpu() ? usable_devices().front() : cpu_device();
+  if (name == "auto") return best_speech_device({});
   const std::string plain = name.ends_with(".0") ? name.substr(0, name.size() - 2) : name;
   if (plain == "cpu") return cpu_device();
   for (const Device& device : devices_of(library_of(name))) {
@@ -127,15 +140,31 @@ Device find_device(const std::string& name) {
   fail<OptionError>("the device '{}' is not available: choose from auto{}", name, names);
 }
 
+std::optional<std::string> why_unsuited(const Device& device, const ModelOptions& options) {
+  const bool is_own = device.backend == nullptr;
+  const bool is_npu = device.kind == graph::DeviceKind::npu;
+  if (options.precision == (is_own ? Precision::f16 : Precision::int4) ||
+      (is_npu && options.precision == Precision::f32)) {
+    return std::format("the {} device has no {}: choose {}", device.name, precision_name(options.precision),
+                       is_own   ? "int8, int4 or f32"
+                       : is_npu ? "int8 or f16"
+                                : "int8, f16 or f32");
+  }
+  if (options.static_shapes && library_of(device.name) != Library::openvino)
+    return std::format("--static-shapes: the {} device does not use static shapes", device.name);
+  return std::nullopt;
+}
+
 Device choose_speech_device(const ModelOptions& options) {
-  const bool needs_cpu = options.device == "auto" && options.precision == Precision::int4;
-  return suited(needs_cpu ? cpu_device() : find_device(options.device), options);
+  if (options.device == "auto") return best_speech_device(options);
+  const Device device = find_device(options.device);
+  return suited(device.backend == nullptr ? cpu_device(options.threads) : device, options);
 }
 
 Device choose_language_device(const ModelOptions& options) {
   if (options.device != "auto" && find_device(options.device).backend != nullptr)
     fail<OptionError>("the {} device runs only speech models: language models run on cpu", options.device);
-  return suited(cpu_device(), options);
+  return suited(cpu_device(options.threads), options);
 }
 
 void check_model_options(const ModelOptions& options) {

@@ -25,12 +25,11 @@ std::uint64_t parakeet_memory(const formats::ParakeetConfig& config, Precision p
 
 }  // namespace
 
-std::unique_ptr<speech::Recognizer> open_parakeet_recognizer(const std::filesystem::path& path,
-                                                             const ModelOptions& options,
-                                                             const ReserveMemory& reserve) {
+std::unique_ptr<speech::ChunkRecognizer> open_parakeet_recognizer(const std::filesystem::path& path,
+                                                                  const Device& device, const ModelOptions& options,
+                                                                  const ReserveMemory& reserve) {
   const formats::ParakeetCheckpoint checkpoint = formats::open_parakeet_checkpoint(path);
   if (reserve) reserve(parakeet_memory(checkpoint.config, options.precision));
-  const Device device = choose_speech_device(options);
   speech::Parakeet parakeet{checkpoint.config, checkpoint.pieces,
                             device.load(models::build_parakeet(checkpoint), options)};
   formats::release_tensors(checkpoint.tensors);

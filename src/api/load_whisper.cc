@@ -58,11 +58,11 @@ speech::Whisper load_whisper_on(const Device& device, const formats::WhisperChec
 
 }  // namespace
 
-std::unique_ptr<speech::Recognizer> open_whisper_recognizer(const std::filesystem::path& path,
-                                                            const ModelOptions& options, const ReserveMemory& reserve) {
+std::unique_ptr<speech::ChunkRecognizer> open_whisper_recognizer(const std::filesystem::path& path,
+                                                                 const Device& device, const ModelOptions& options,
+                                                                 const ReserveMemory& reserve) {
   const formats::WhisperCheckpoint checkpoint = formats::open_whisper_checkpoint(path);
   if (reserve) reserve(whisper_memory(checkpoint.config, options.precision));
-  const Device device = choose_speech_device(options);
   return std::make_unique<speech::WhisperRecognizer>(load_whisper_on(device, checkpoint, options), device.arbiter(),
                                                      voice_activity_model());
 }

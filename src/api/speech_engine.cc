@@ -1,5 +1,6 @@
 #include "api/speech_engine.h"
 
+#include "api/cpu_fallback.h"
 #include "api/devices.h"
 #include "api/load_parakeet.h"
 #include "api/load_whisper.h"
@@ -13,7 +14,8 @@ namespace hearth::api {
 namespace {
 
 struct SpeechLoader {
-  std::unique_ptr<speech::Recognizer> (*open)(const std::filesystem::path&, const ModelOptions&, const ReserveMemory&);
+  std::unique_ptr<speech::ChunkRecognizer> (*open)(const std::filesystem::path&, const Device&, const ModelOptions&,
+                                                   const ReserveMemory&);
   speech::RecognizerTraits (*expected_traits)(std::string_view name);
 };
 
@@ -40,7 +42,17 @@ std::unique_ptr<speech::Recognizer> open_recognizer(const std::filesystem::path&
     fail("{}: the model's type is \"{}\", and Hearth's speech models are of type {}", path.string(), name,
          formats::model_type_names(formats::ModelKind::speech));
   }
-  return speech_loader(type).open(path, options, reserve);
+  const auto open = speech_loader(type).open;
+  const Device device = choose_speech_device(options);
+  for (const auto& [gpu, reason] : device.passed_over) {
+    if (options.on_warning) options.on_warning(std::format("not using {}, since {}", gpu, reason));
+  }
+  if (device.backend == nullptr) return open(path, device, options_for_fallback(options), reserve);
+  if (options.device != "auto") return open(path, device, options, reserve);
+  // The memory is reserved once, by the load on the GPU. `reserve` may be gone by the time of a second load.
+  return load_with_cpu_fallback(device, options, [=](const Device& target, const ModelOptions& given) {
+    return open(path, target, given, target.backend != nullptr ? reserve : ReserveMemory());
+  });
 }
 
 std::unique_ptr<speech::Recognizer> load_recognizer(const std::string& name, const ModelOptions& options) {

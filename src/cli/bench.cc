@@ -6,6 +6,7 @@
 #include "api/devices.h"
 #include "api/speech_engine.h"
 #include "base/fail.h"
+#include "cli/check_report.h"
 #include "cli/commands.h"
 #include "cli/model_flags.h"
 #include "speech/stage_times.h"
@@ -90,7 +91,16 @@ void add_bench(CLI::App& app) {
       ->capture_default_str();
   command->add_flag("--json", flags->json, "Print JSON instead of a table");
   add_model_flags(*command, flags->model);
-  command->callback([flags] { run_bench(*flags); });
+  const CLI::Option* check =
+      command
+          ->add_flag("--check",
+                     "Check every device and instruction set against plain f32, and time them; needs no model")
+          ->group(command->get_option("--json")->get_group())
+          ->excludes("--model", "--repeats", "--tokens");
+  command->callback([flags, check, precision = command->get_option("--precision")] {
+    if (!check->as<bool>()) return run_bench(*flags);
+    report_check({flags->model.reporting(/*quiet=*/false), /*has_one_precision=*/!precision->empty()}, flags->json);
+  });
 }
 
 }  // namespace hearth::cli

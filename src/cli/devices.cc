@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
+#include "cli/model_flags.h"
 
 namespace hearth::cli {
 
@@ -19,10 +20,15 @@ void add_devices(CLI::App& app) {
       rows.push_back({{"name", name}, {"description", description}, {"usable", state != "unusable"}, {"state", state}});
       table += std::format("{:16}{:12}{}\n", name, state, description);
     };
-    const std::string best = api::find_device("auto").name;
+    const api::Device best = api::choose_speech_device(ModelFlags().reporting(/*quiet=*/false));
     for (const api::Device& device : api::usable_devices()) {
       const bool is_software = device.kind == graph::DeviceKind::software;
-      add(device.name, device.name == best ? "auto" : is_software ? "for tests" : "usable", device.description);
+      const auto failed = std::ranges::find(best.passed_over, device.name, &api::MissingDevice::name);
+      if (failed != best.passed_over.end()) {
+        add(device.name, "failed", std::format("{}: {}", device.description, failed->reason));
+      } else {
+        add(device.name, device.name == best.name ? "auto" : is_software ? "for tests" : "usable", device.description);
+      }
     }
     for (const auto& [name, reason] : api::missing_devices()) add(name, "unusable", reason);
     std::cout << (json->as<bool>() ? rows.dump(2) + '\n' : table);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "api/check/trial.h"
 #include "base/fail.h"
 #include "base/version.h"
 #include "cli/commands.h"
@@ -18,6 +19,7 @@ constexpr int kStatusFailed = 1;
 constexpr int kStatusWrongUsage = 2;
 
 int run_command(int argc, char** argv) {
+  if (argc > 1 && argv[1] == api::kTrialCommand) api::serve_trial({argv + 2, argv + argc});
   CLI::App app("Hearth runs speech and language models on the hardware that you already own.", "hearth");
   app.set_version_flag("--version", std::format("hearth {}", kVersion));
   app.require_subcommand(0, 1);

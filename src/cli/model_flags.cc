@@ -18,7 +18,8 @@ ModelOptions ModelFlags::reporting(bool quiet) const {
 std::unique_ptr<speech::Recognizer> ModelFlags::load_recognizer(bool quiet) const {
   auto recognizer = api::load_recognizer(name, reporting(quiet));
   if (!quiet && options.device == "auto") {
-    const api::Device device = api::choose_speech_device(options);
+    const api::Device device =
+        recognizer->has_fallen_back() ? api::cpu_device(options.threads) : api::choose_speech_device(options);
     std::cerr << std::format("hearth: using {} ({})\n", device.name, device.description);
   }
   return recognizer;

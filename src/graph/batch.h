@@ -41,7 +41,7 @@ struct Sequence {
   int rows = 0;
 
   /// For slot caches: the slot of each position so far, the new rows' last. Beams share a prefix by naming the same
-  /// slots, so reordering them copies nothing.
+  /// slots, so reordering them copies nothing. No sequence may name a slot that another of the same run writes.
   std::span<const int> slots;
 
   // For paged caches: how many positions they hold already, and the pages for those and for the new rows.

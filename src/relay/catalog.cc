@@ -55,6 +55,12 @@ Backend read_backend(const std::string& name, const nlohmann::json& entry, const
                   value_or(entry, "needs_encoder_cache", false),
                   value_or(entry, "arguments", std::vector<std::string>())};
   for (const nlohmann::json& asset : entry.at("assets")) backend.assets.push_back(read_asset(asset));
+  if (entry.contains("runtime")) {
+    const nlohmann::json& runtime = entry.at("runtime");
+    backend.runtime = {runtime.at("name"), plain_name(runtime.at("library")),
+                       value_or<std::string>(runtime, "root_variable", ""),
+                       value_or(runtime, "folders", std::vector<std::string>())};
+  }
   return backend;
 }
 

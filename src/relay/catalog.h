@@ -24,6 +24,18 @@ struct Asset {
   std::string needs_line;
 };
 
+/// A vendor's libraries, which a published build needs and does not bring.
+struct Runtime {
+  /// For messages.
+  std::string name;
+  /// The file that shows where they are.
+  std::string library;
+  /// An environment variable that names the folder above theirs. It may be empty.
+  std::string root_variable;
+  /// Shell patterns for the folders that the vendor installs them in.
+  std::vector<std::string> folders;
+};
+
 /// A build of whisper-server or llama-server that someone else publishes.
 struct Backend {
   std::string name;
@@ -38,6 +50,7 @@ struct Backend {
   bool needs_encoder_cache = false;
   std::vector<std::string> arguments;
   std::vector<Asset> assets;
+  std::optional<Runtime> runtime;
 
   bool is_llama() const { return name.starts_with(kLlamaPrefix); }
   const char* program() const { return is_llama() ? "llama-server" : "whisper-server"; }

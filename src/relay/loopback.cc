@@ -42,13 +42,12 @@ struct Receipt {
 
 }  // namespace
 
-ChildServer start_child_server(std::vector<std::string> command,
-                               const std::function<void(const std::string&)>& on_death,
+ChildServer start_child_server(std::vector<std::string> command, const Child::Options& options,
                                const std::function<bool()>& should_cancel) {
   constexpr std::chrono::seconds kLongestStart(600);
   const int port = free_port();
   command.insert(command.end(), {"--host", "127.0.0.1", "--port", std::to_string(port)});
-  auto child = std::make_unique<Child>(command, on_death);
+  auto child = std::make_unique<Child>(command, options);
   for (const auto deadline = std::chrono::steady_clock::now() + kLongestStart; !is_healthy(port);) {
     if (const auto death = child->death(std::chrono::milliseconds(50))) throw ChildError(*death);
     if (std::chrono::steady_clock::now() > deadline)

@@ -5,8 +5,8 @@
 #include <map>
 #include <memory>
 
+#include "base/child.h"
 #include "hearth/error.h"
-#include "relay/child.h"
 
 // Starts a server as a child on the loopback interface, and speaks HTTP to it.
 
@@ -24,8 +24,7 @@ struct ChildServer {
 };
 
 /// Adds an address to the command, and waits until the server there is healthy.
-ChildServer start_child_server(std::vector<std::string> command,
-                               const std::function<void(const std::string&)>& on_death,
+ChildServer start_child_server(std::vector<std::string> command, const Child::Options& options,
                                const std::function<bool()>& should_cancel);
 
 class LoopbackRequest {

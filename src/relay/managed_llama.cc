@@ -51,8 +51,8 @@ std::shared_ptr<const ChildServer> ManagedLlama::running_server(const std::funct
     if (should_cancel && should_cancel()) throw Cancelled();
   }
   if (server_ && !server_->process->death({})) return server_;
-  server_ = std::make_shared<ChildServer>(
-      start_child_server(llama_command(launch_, api_key_), launch_.on_death, should_cancel));
+  server_ =
+      std::make_shared<ChildServer>(start_child_server(llama_command(launch_, api_key_), launch_.child, should_cancel));
   pid_ = server_->process->pid();
   return server_;
 }
@@ -96,8 +96,8 @@ Json ManagedLlama::embed(const Json& request, const std::function<bool()>& shoul
   return answer;
 }
 
-void require_llama_gpu(const std::string& program) {
-  const Child lister({program, "--list-devices"}, [](const std::string&) {});
+void require_llama_gpu(const std::string& program, const std::filesystem::path& library_folder) {
+  const Child lister({program, "--list-devices"}, {.library_folder = library_folder});
   const std::string output = lister.death(std::chrono::seconds(60)).value_or("it gave no list of devices");
   // A device is listed as in "Vulkan0: NAME (8192 MiB, 8000 MiB free)". A BLAS library is listed too, with no memory.
   if (replaced(output, "(0 MiB,", "").find(" MiB,") == std::string::npos)

@@ -17,7 +17,7 @@ class ManagedLlama {
   struct Launch {
     /// Without the model and the address.
     std::vector<std::string> command;
-    std::function<void(const std::string&)> on_death;
+    Child::Options child;
     std::filesystem::path model;
     formats::LanguageSummary summary;
     int context_length = 0;
@@ -55,6 +55,6 @@ class ManagedLlama {
 };
 
 /// Fails unless this llama-server finds a GPU. Without one, it would quietly run on the CPU.
-void require_llama_gpu(const std::string& program);
+void require_llama_gpu(const std::string& program, const std::filesystem::path& library_folder);
 
 }  // namespace hearth::relay

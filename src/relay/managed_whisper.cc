@@ -76,7 +76,7 @@ void ManagedWhisper::start_child(const std::function<bool()>& should_cancel) {
   seat_.server = {};
   std::vector<std::string> command = launch_.command;
   command.insert(command.end(), {"-m", std::filesystem::absolute(launch_.checkpoint)});
-  seat_.server = start_child_server(std::move(command), launch_.on_death, should_cancel);
+  seat_.server = start_child_server(std::move(command), launch_.child, should_cancel);
   pid_ = seat_.server.process->pid();
   seat_.owner = this;
 }

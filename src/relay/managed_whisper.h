@@ -30,7 +30,7 @@ class ManagedWhisper final : public speech::Recognizer {
     std::filesystem::path checkpoint;
     std::optional<hub::ModelId> encoder_cache;
     std::shared_ptr<Seat> seat;
-    std::function<void(const std::string&)> on_death;
+    Child::Options child;
   };
 
   /// Checks that the checkpoint is sound, and starts nothing.

@@ -6,6 +6,7 @@
 #include "base/machine.h"
 #include "hub/pull.h"
 #include "relay/encoder_cache.h"
+#include "relay/runtime.h"
 
 namespace hearth::relay {
 
@@ -55,12 +56,13 @@ std::unique_ptr<ManagedWhisper> Manager::prepare(const std::string& name, const 
   if (chosen.needs_encoder_cache && !(model && model->encoder_cache))
     fail<OptionError>("the {} back end needs a compiled encoder, and none is known for {}", name, label);
 
+  const std::filesystem::path program = install(name, false, on_download);
+  const Child::Options child = child_options(chosen, program);
   ManagedWhisper::Launch launch{
-      .command = {install(name, false, on_download), "-t",
-                  std::to_string(threads > 0 ? threads : default_thread_count())},
+      .command = {program, "-t", std::to_string(threads > 0 ? threads : default_thread_count())},
       .checkpoint = model ? hub::pull_model(model->checkpoint, hub::Reuse::if_intact, on_download) : path,
       .seat = chosen.exclusive ? seats_.at(name) : std::make_shared<Seat>(),
-      .on_death = on_death_};
+      .child = child};
   launch.command.insert(launch.command.end(), chosen.arguments.begin(), chosen.arguments.end());
   if (chosen.needs_encoder_cache) {
     launch.encoder_cache = model->encoder_cache;
@@ -72,16 +74,23 @@ std::unique_ptr<ManagedWhisper> Manager::prepare(const std::string& name, const 
 ManagedLlama::Launch Manager::prepare_llama(const std::string& name, int threads,
                                             const hub::DownloadCallback& on_download) const {
   const Backend& chosen = backend(name);
-  ManagedLlama::Launch launch{.command = {install(name, false, on_download), "-t",
-                                          std::to_string(threads > 0 ? threads : default_thread_count())},
-                              .on_death = on_death_};
+  const std::filesystem::path program = install(name, false, on_download);
+  ManagedLlama::Launch launch{
+      .command = {program, "-t", std::to_string(threads > 0 ? threads : default_thread_count())},
+      .child = child_options(chosen, program)};
   if (chosen.kind == "cpu") {
     launch.command.insert(launch.command.end(), {"--device", "none"});
   } else {
-    require_llama_gpu(launch.command[0]);
+    require_llama_gpu(program, launch.child.library_folder);
   }
   launch.command.insert(launch.command.end(), chosen.arguments.begin(), chosen.arguments.end());
   return launch;
+}
+
+Child::Options Manager::child_options(const Backend& backend, const std::filesystem::path& program) const {
+  // An operator's own build knows where its libraries are, and may be made for another version of them.
+  if (!backend.runtime || has_own_binary(backend.name)) return {on_death_};
+  return {on_death_, find_runtime(*backend.runtime, backend.name, program.parent_path())};
 }
 
 }  // namespace hearth::relay

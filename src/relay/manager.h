@@ -46,6 +46,8 @@ class Manager {
                                      const hub::DownloadCallback& on_download) const;
 
  private:
+  Child::Options child_options(const Backend& backend, const std::filesystem::path& program) const;
+
   Catalog catalog_;
   bool allows_unverified_;
   std::function<void(const std::string&)> on_death_;

@@ -1,5 +1,6 @@
 #include "serve/refusal.h"
 
+#include "api/devices.h"
 #include "base/text.h"
 #include "formats/valid_utf8.h"
 #include "relay/loopback.h"
@@ -25,6 +26,7 @@ Refusal Refusal::from(const std::exception& error) {
     return {{400, "context_length_exceeded", "messages"}, error.what()};
   if (dynamic_cast<const BadImage*>(&error) != nullptr) return {{400, "invalid_image", "messages"}, error.what()};
   if (dynamic_cast<const relay::ChildError*>(&error) != nullptr) return {{502, "backend_failed"}, error.what()};
+  if (dynamic_cast<const graph::DeviceError*>(&error) != nullptr) return {{502, "device_failed"}, error.what()};
   if (dynamic_cast<const OptionError*>(&error) != nullptr) return {{.code = "invalid_value"}, error.what()};
   if (dynamic_cast<const Cancelled*>(&error) != nullptr) return {{kClientGone, "cancelled"}, error.what()};
   return {{500, "server_error"}, error.what()};

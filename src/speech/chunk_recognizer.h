@@ -92,12 +92,11 @@ class ChunkRecognizer : public Recognizer {
   virtual SettledText settle(std::span<const TimedToken> /*earlier*/, std::span<const TimedToken> /*later*/) const {
     return {};
   }
-
- private:
   /// Serves Windowing::sequential and Windowing::full. By default both hear all of the audio, cut at quiet moments.
   virtual Transcript transcribe_without_vad(media::AudioSource& audio, const TranscribeOptions& options,
                                             WorkClass work_class);
 
+ private:
   Transcript transcribe_excerpt(media::AudioSource& audio, const TranscribeOptions& options,
                                 WorkClass work_class) final;
   std::unique_ptr<AudioStream> open_stream(const TranscribeOptions& options, const ListenOptions& live) final;

@@ -58,6 +58,8 @@ class Recognizer {
   virtual std::vector<StageTime> time_stages(const StageSettings& /*settings*/) const { return {}; }
   /// The process that does the computing.
   virtual pid_t process_id() const;
+  /// Whether the GPU that "auto" chose has failed, so that the model now runs on the CPU.
+  virtual bool has_fallen_back() const { return false; }
 
  private:
   // Both get options that have passed check().

@@ -19,6 +19,15 @@ def test_the_thread_count_follows_the_affinity(hearth_binary):
     assert cpu_description(result).endswith(", 1 thread")
 
 
+def test_the_description_has_the_threads_that_were_asked_for(hearth, kitchen):
+    assert ", 1 thread)" in hearth("transcribe", "-m", "tiny", "-t", 1, kitchen).stderr
+    for flags in ((), ("--device", "cpu")):
+        report = json.loads(
+            hearth("bench", "-m", "tiny", "--repeats", 1, "--tokens", 1, "-t", 3, "--json", *flags).stdout
+        )
+        assert report["description"].endswith(", 3 threads")
+
+
 def test_every_instruction_set_gives_the_same_words(hearth, kitchen):
     refusal = hearth("devices", env={"HEARTH_ISA": "abacus"})
     assert refusal.returncode == 2

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import platform
+import re
 import shutil
 import signal
 import sys
@@ -20,6 +21,7 @@ from support.mock_hub import Fault
 from support.seeded_checkpoints import write_ggml
 from wyoming_client import speak
 
+ROOT = Path(__file__).parents[2]
 ASSET = "server.tar.gz"
 CACHE = "ggml-tiny-encoder-vitisai.rai"
 COMPILED = b"a compiled encoder" * 1000
@@ -50,12 +52,13 @@ def start_npu(hub, start, ggml_tiny, tmp_path):
     for size in sizes:
         hub.repositories[f"amd/whisper-{size}-onnx-npu"] = {f"ggml-{size}-encoder-vitisai.rai": COMPILED}
 
-    def start_npu(*flags, archive=ARCHIVE, pin=None):
+    def start_npu(*flags, archive=ARCHIVE, pin=None, runtime=None, env=None):
         hub.repositories["example/builds"] = {ASSET: archive}
         asset = {"platform": f"linux-{platform.machine()}", "name": ASSET, "sha256": pin}
-        backend = {"repository": "example/builds", "assets": [asset]}
+        backend = {"repository": "example/builds", "assets": [asset], "runtime": runtime}
         (tmp_path / "backends.json").write_text(json.dumps({"api": hub.url, "backends": {"npu": backend}}))
-        return start("--backends-file", tmp_path / "backends.json", *flags, env={"HEARTH_CACHE": tmp_path / "cache"})
+        env = {"HEARTH_CACHE": tmp_path / "cache"} | (env or {})
+        return start("--backends-file", tmp_path / "backends.json", *flags, env=env)
 
     return start_npu
 
@@ -158,6 +161,32 @@ def test_a_child_does_not_outlive_a_server_that_is_killed(start_npu):
     child = child_of(server)
     server.kill()
     assert wait_for(lambda: is_gone(child), 10)
+
+
+def test_a_child_gets_its_vendors_runtime_or_the_load_says_what_is_missing(start_npu, tmp_path):
+    def library_path(server):
+        assert load(server).status == 200
+        variables = Path(f"/proc/{child_of(server)}/environ").read_text().split("\0")
+        return next(each for each in variables if each.startswith("LD_LIBRARY_PATH=")).split(":")
+
+    runtime = json.loads((ROOT / "src/relay/backends.json").read_text())["backends"]["rocm"]["runtime"]
+    runtime |= {"library": "libmock_comgr.so.3", "folders": [str(tmp_path / "rocm-*/lib")]}
+    server = start_npu(runtime=runtime, env={"ROCM_PATH": ""})
+    message = load(server).json["error"]["message"]
+    assert "AMD's ROCm" in message and "libmock_comgr.so.3" in message and "ROCM_PATH" in message
+    for root in ("rocm-7.1", "elsewhere"):
+        (tmp_path / root / "lib").mkdir(parents=True)
+        (tmp_path / root / "lib/libmock_comgr.so.3").touch()
+    assert library_path(server)[-1] == str(tmp_path / "rocm-7.1/lib")
+    server = start_npu(runtime=runtime, env={"ROCM_PATH": tmp_path / "elsewhere"})
+    assert library_path(server)[-1] == str(tmp_path / "elsewhere/lib")
+    server = start_npu(runtime=runtime, env={"ROCM_PATH": tmp_path})
+    assert "which has no lib/libmock_comgr.so.3" in load(server).json["error"]["message"]
+
+
+def test_the_systemd_unit_lets_a_downloaded_child_run():
+    unit = (ROOT / "packaging/hearth.service").read_text()
+    assert re.search(r"HEARTH_CACHE=(\S+)", unit)[1] in re.findall(r"^ExecPaths=(.*)", unit, re.MULTILINE)
 
 
 def test_a_release_needs_a_digest_or_consent(hub, start_npu):

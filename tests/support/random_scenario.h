@@ -5,10 +5,14 @@
 #include <utility>
 
 #include "graph/passes.h"
+#include "reference/comparison.h"
 #include "support/random_graph.h"
-#include "support/scenario.h"
 
 namespace hearth::testing {
+
+using reference::Result;
+using reference::Scenario;
+using reference::WorstError;
 
 /// Binds every input of the run's graph, but for some of those that have a default.
 inline void bind_random_inputs(const graph::Graph& graph, Scenario::Run& run, Dice& dice) {

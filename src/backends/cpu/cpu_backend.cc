@@ -4,6 +4,7 @@
 #include "backends/cpu/pad_to_tiles.h"
 #include "backends/cpu/runner.h"
 #include "backends/cpu/weight_store.h"
+#include "base/fail.h"
 #include "base/machine.h"
 #include "kernels/instruction_set.h"
 
@@ -15,12 +16,20 @@ graph::Module padded(graph::Module module) {
   return module;
 }
 
+const kernels::InstructionSet& instruction_set_named(std::string_view name) {
+  if (name.empty()) return kernels::chosen_instruction_set();
+  for (const kernels::InstructionSet& set : kernels::supported_instruction_sets()) {
+    if (set.name == name) return set;
+  }
+  fail<OptionError>("this processor has no instruction set '{}'", name);
+}
+
 class Program final : public graph::Program {
  public:
-  Program(graph::Module module, const ModelOptions& options)
+  Program(graph::Module module, const ModelOptions& options, const kernels::InstructionSet& set)
       : module_(padded(std::move(module))),
-        kernels_(kernels::chosen_instruction_set().kernels(options.precision)),
-        states_(module_, kernels::chosen_instruction_set(), options.precision),
+        kernels_(set.kernels(options.precision)),
+        states_(module_, set, options.precision),
         pool_(ThreadPool::shared(options.threads > 0 ? options.threads : default_thread_count())),
         weights_(module_, kernels_, *pool_, options) {}
 
@@ -40,10 +49,17 @@ class Program final : public graph::Program {
 
 }  // namespace
 
-std::unique_ptr<graph::Program> load(graph::Module module, const ModelOptions& options) {
-  return std::make_unique<Program>(std::move(module), options);
+std::unique_ptr<graph::Program> load(graph::Module module, const ModelOptions& options,
+                                     std::string_view instruction_set) {
+  return std::make_unique<Program>(std::move(module), options, instruction_set_named(instruction_set));
 }
 
 std::string instruction_set_name() { return std::string(kernels::chosen_instruction_set().name); }
+
+std::vector<std::string> instruction_set_names() {
+  std::vector<std::string> names;
+  for (const kernels::InstructionSet& set : kernels::supported_instruction_sets()) names.emplace_back(set.name);
+  return names;
+}
 
 }  // namespace hearth::cpu

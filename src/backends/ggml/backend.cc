@@ -6,7 +6,9 @@
 #include <format>
 #include <map>
 
+#include "backends/ggml/failures.h"
 #include "backends/ggml/program.h"
+#include "backends/ggml/vulkan_drivers.h"
 #include "base/text.h"
 #include "base/version.h"
 
@@ -21,6 +23,7 @@ void log_errors(ggml_log_level level, const char* text, void* /*unused*/) {
 class Backend final : public graph::Backend {
  public:
   Backend() {
+    const AbortsThrow guard;
     ggml_log_set(log_errors, nullptr);
     // ggml_backend_load_all() would also run any library of the right name in the current folder.
     Dl_info library{};
@@ -35,7 +38,8 @@ class Backend final : public graph::Backend {
       if (family == "cpu") family = "ggml:cpu";
       const std::string name = graph::device_name(family, counts[family]++);
       devices_.push_back({name, std::format("{}, ggml {}", trim(ggml_backend_dev_description(device)), ggml_version()),
-                          kind_of(device)});
+                          kind_of(device),
+                          family == "vulkan" ? vulkan_drivers()[ggml_backend_dev_description(device)] : ""});
       handles_[name] = device;
     }
   }

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "backends/feed/weight_rows.h"
-#include "base/fail.h"
 #include "base/machine.h"
 
 namespace hearth::ggml {
@@ -43,7 +42,7 @@ ggml_context_ptr make_arena(std::size_t tensors) {
 
 void Block::allocate(ggml_backend_t device) {
   buffer.reset(ggml_backend_alloc_ctx_tensors(arena.get(), device));
-  if (!buffer) fail("{} has too little free memory for this model", ggml_backend_name(device));
+  if (!buffer) throw OutOfDeviceMemory();
   ggml_backend_buffer_clear(buffer.get(), 0);
 }
 

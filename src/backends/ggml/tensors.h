@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "backends/ggml/failures.h"
 #include "graph/program.h"
 #include "hearth/model_options.h"
 
@@ -20,7 +21,7 @@ struct Block {
   void allocate(ggml_backend_t device);
 
   ggml_context_ptr arena;
-  ggml_backend_buffer_ptr buffer;
+  DevicePtr<ggml_backend_buffer, ggml_backend_buffer_free> buffer;
 };
 
 /// A module's weights on a device. Matrices have the chosen precision, and the rest are f32. Position keys are

@@ -47,8 +47,10 @@ class Backend final : public graph::Backend {
 
   std::unique_ptr<graph::Program> load(graph::Module module, const ModelOptions& options) const override {
     feed::check_supported(module, options.device);
-    return std::make_unique<Program>(
-        std::make_unique<Compiler>(core_, own_names_.at(options.device), std::move(module), options));
+    return feed::on_device(options.device, [&] {
+      return std::make_unique<Program>(
+          std::make_unique<Compiler>(core_, own_names_.at(options.device), std::move(module), options));
+    });
   }
 
  private:

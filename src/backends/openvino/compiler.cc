@@ -21,10 +21,7 @@ Compiler::Compiler(ov::Core& core, std::string device, graph::Module module, Mod
       target_{group_slot_caches(module_), options_.precision, ov::element::f16},
       properties_{ov::hint::performance_mode(ov::hint::PerformanceMode::LATENCY)} {
   const bool is_exact = options_.precision == Precision::f32;
-  if (device_.starts_with("NPU")) {
-    if (is_exact) fail<OptionError>("{} cannot compute in f32: choose f16 or int8", options_.device);
-    return;
-  }
+  if (device_.starts_with("NPU")) return;
   // A CPU would choose bf16, whose 8 bits could move word times.
   if (is_exact || device_ == "CPU") target_.kept_type = ov::element::f32;
   properties_.insert(ov::hint::inference_precision(target_.kept_type));

@@ -113,10 +113,10 @@ Json describe_recipe(const relay::Manager& manager, hub::ModelKind kind, const s
 
 Json system_info(const Core& core) {
   const relay::Manager& manager = core.models.backends();
-  const std::string& chosen = core.settings.model_options.device;
-  const std::string default_name = chosen == "auto" ? api::find_device(chosen).name : chosen;
+  const ModelOptions& options = core.settings.model_options;
+  const std::string default_name = options.device == "auto" ? api::choose_speech_device(options).name : options.device;
   Json usable = Json::array();
-  for (const api::Device& device : api::usable_devices()) {
+  for (const api::Device& device : api::usable_devices(options.threads)) {
     usable.push_back({{"name", device.name}, {"description", device.description}});
   }
   const Json cpu = {{"name", processor_name()},

@@ -34,6 +34,8 @@ class LoadedModel {
   ModelTraits traits() const;
   /// The process that the model runs in.
   pid_t process_id() const;
+  /// See speech::Recognizer.
+  bool has_fallen_back() const { return recognizer_ && recognizer_->has_fallen_back(); }
 
  private:
   Model model_;

@@ -35,7 +35,7 @@ ModelPool::Lease ModelPool::acquire(const Model& model, const HasLeft& has_left,
   if (Lease found = lease_loaded(model, device, wanted_context)) return found;
   const auto start = Clock::now();
   load(slot);
-  log("loaded {} on {} in {:.2f}s", model.name, slot.device, seconds_since(start));
+  log("loaded {} on {} in {:.2f}s", model.name, slot.running_on(), seconds_since(start));
   return admit(std::move(slot));
 } catch (const Refusal&) {
   throw;
@@ -49,8 +49,7 @@ std::string ModelPool::device_for(const Model& model, const std::optional<std::s
   if (asked) return device_that_runs(model, *asked);
   if (const Lock lock(mutex_); chosen_devices_.contains(model.checkpoint()))
     return chosen_devices_.at(model.checkpoint());
-  if (model.kind() == hub::ModelKind::speech)
-    return relay::backend_in(options_.device) ? options_.device : api::choose_speech_device(options_).name;
+  if (model.kind() == hub::ModelKind::speech) return options_.device;
   if (language_device_ != "cpu" && model.is_gguf()) return language_device_;
   if (language_device_ != "cpu") {
     log("warning: {} will run on cpu, since {} reads only GGUF files", model.name, language_device_);
@@ -110,6 +109,8 @@ std::optional<relay::ManagedLlama::Launch> ModelPool::prepare_llama(Slot& slot, 
 void ModelPool::load_speech(Slot& slot, const std::filesystem::path& path) {
   ModelOptions options = options_;
   options.device = slot.device;
+  slot.is_device_auto = slot.device == "auto";
+  slot.device = api::choose_speech_device(options).name;
   auto recognizer =
       api::open_recognizer(path, options, [&](std::uint64_t bytes) { make_room(slot.model, slot.bytes = bytes); });
   // Other devices compile on first use. The first command should neither wait for that nor find that it fails.

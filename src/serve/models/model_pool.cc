@@ -26,6 +26,7 @@ ModelPool::ModelPool(const Settings& settings, std::vector<Model> kept)
                            ? llama_device_beside(backends_, options_.device).value_or("cpu")
                            : device_for_llama_backend(backends_, settings.llamacpp_backend)),
       is_language_device_implied_(settings.llamacpp_backend.empty()) {
+  options_.on_warning = [](const std::string& warning) { log("warning: {}", warning); };
   api::check_model_options(options_);
   if (options_.device.starts_with(relay::kLlamaPrefix))
     fail<OptionError>("{0} runs only language models: give --llamacpp-backend {0}", options_.device);
@@ -35,7 +36,6 @@ ModelPool::ModelPool(const Settings& settings, std::vector<Model> kept)
   } else {
     api::choose_speech_device(options_);
   }
-  options_.on_warning = [](const std::string& warning) { log("warning: {}", warning); };
   if (idle_unload_ > 0s) janitor_ = std::jthread([this](const std::stop_token& stop) { unload_idle_models(stop); });
 }
 
@@ -57,7 +57,7 @@ ModelPool::Lease ModelPool::lease_loaded(const Model& model, const std::optional
   const Lock lock(mutex_);
   const auto found = std::ranges::find_if(slots_, [&](const Slot& slot) {
     return !slot.retired && slot.model.checkpoint() == model.checkpoint() &&
-           slot.device == device.value_or(slot.device) && wanted_context <= slot.settled_context;
+           (!device || slot.running_on() == *device) && wanted_context <= slot.settled_context;
   });
   return found == slots_.end() ? nullptr : lease(*found);
 }
@@ -92,7 +92,7 @@ ModelPool::Lease ModelPool::admit(Slot slot) {
       retire(other, "its device holds one model at a time");
     }
   }
-  chosen_devices_[checkpoint] = slot.device;
+  chosen_devices_[checkpoint] = slot.is_device_auto ? "auto" : slot.device;
   Lease first = lease(slots_.emplace_back(std::move(slot)));
   free_retired(std::move(lock));
   return first;
@@ -161,7 +161,9 @@ std::vector<ModelPool::Status> ModelPool::loaded() const {
   std::vector<Status> statuses;
   for (auto slot = slots_.rbegin(); slot != slots_.rend(); ++slot) {
     if (slot->retired) continue;
-    statuses.emplace_back(static_cast<const Status&>(*slot)).pid = slot->engine->process_id();
+    Status& status = statuses.emplace_back(static_cast<const Status&>(*slot));
+    status.device = slot->running_on();
+    status.pid = slot->engine->process_id();
   }
   return statuses;
 }

@@ -64,8 +64,13 @@ class ModelPool {
     bool retired = false;
     /// Nobody asked for this device by name, so the CPU will do if it fails.
     bool is_device_implied = false;
+    /// A speech model that went where "auto" put it. Its next load chooses anew.
+    bool is_device_auto = false;
     /// A request for a context up to this would get no more from another load.
     int settled_context = std::numeric_limits<int>::max();
+
+    /// The device, unless that has failed since the load.
+    std::string running_on() const { return engine->has_fallen_back() ? "cpu" : device; }
   };
   using Lock = std::unique_lock<std::mutex>;
 

@@ -20,7 +20,7 @@ double tolerance(const graph::Module& module, Precision precision) {
 }
 
 void expect_cpu_matches_interpreter(const testing::Scenario& scenario) {
-  const std::vector<testing::Result> expected = testing::interpret(scenario);
+  const std::vector<testing::Result> expected = interpret(scenario);
   for (const Precision precision : {Precision::f32, Precision::int8}) {
     for (const int threads : {1, 3}) {
       SCOPED_TRACE(std::format("{} on {} threads", precision_name(precision), threads));

@@ -1,8 +1,9 @@
-#include "relay/child.h"
+#include "base/child.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -14,7 +15,7 @@
 #include "base/file_descriptor.h"
 #include "base/text.h"
 
-namespace hearth::relay {
+namespace hearth {
 namespace {
 
 using namespace std::chrono_literals;
@@ -25,10 +26,12 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
   return pointers;
 }
 
-std::vector<std::string> environment_for(const std::filesystem::path& program) {
-  const auto inherited = environment_variable("LD_LIBRARY_PATH");
-  std::vector<std::string> variables = {
-      std::format("LD_LIBRARY_PATH={}{}", program.parent_path().string(), inherited ? ':' + *inherited : "")};
+std::vector<std::string> environment_for(const std::filesystem::path& program,
+                                         const std::filesystem::path& library_folder) {
+  std::vector<std::string> folders = {program.parent_path()};
+  if (const auto inherited = environment_variable("LD_LIBRARY_PATH")) folders.push_back(*inherited);
+  if (!library_folder.empty()) folders.push_back(library_folder);
+  std::vector<std::string> variables = {"LD_LIBRARY_PATH=" + joined(folders, ":")};
   for (char** each = environ; *each != nullptr; ++each) {
     const std::string_view name = std::string_view(*each).substr(0, std::strcspn(*each, "="));
     if (name != "LD_LIBRARY_PATH" && name != "HF_TOKEN" && !name.ends_with("_API_KEY")) variables.emplace_back(*each);
@@ -36,16 +39,42 @@ std::vector<std::string> environment_for(const std::filesystem::path& program) {
   return variables;
 }
 
+struct Pipe {
+  FileDescriptor reading;
+  FileDescriptor writing;
+};
+
+Pipe open_pipe(const std::string& program) {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) fail_errno(program, "start");
+  return {FileDescriptor(ends[0]), FileDescriptor(ends[1])};
+}
+
+/// The child writes its errno to the pipe if execve() fails. Otherwise execve() closes the pipe.
+void await_exec(pid_t pid, const std::string& program, Pipe verdict) {
+  verdict.writing = FileDescriptor();
+  int cause = 0;
+  if (TEMP_FAILURE_RETRY(::read(verdict.reading.get(), &cause, sizeof cause)) <= 0) return;
+  ::waitpid(pid, nullptr, 0);
+  struct statvfs mount{};
+  if (cause == EACCES && ::statvfs(program.c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) != 0)
+    fail("{}: cannot run it: its file system is mounted noexec. Under systemd, add its folder to ExecPaths=", program);
+  errno = cause;
+  fail_errno(program, "run it");
+}
+
 /// The kernel kills the program when the calling thread ends, and not only the process.
-pid_t spawn(std::vector<std::string> command, int output) {
-  std::vector<std::string> environment = environment_for(command[0]);
+pid_t spawn(std::vector<std::string> command, int output, const Child::Options& options) {
+  std::vector<std::string> environment = environment_for(command[0], options.library_folder);
   const std::vector<char*> arguments = pointers_to(command);
   const std::vector<char*> variables = pointers_to(environment);
+  Pipe verdict = open_pipe(command[0]);
   const pid_t parent = ::getpid();
   const pid_t pid = ::fork();
   if (pid < 0) fail_errno(command[0], "start");
   if (pid > 0) {
     ::setpgid(pid, pid);
+    await_exec(pid, command[0], std::move(verdict));
     return pid;
   }
   // A group of its own, which a Ctrl-C does not reach, and in which its own children can be stopped.
@@ -56,8 +85,10 @@ pid_t spawn(std::vector<std::string> command, int output) {
   ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   ::dup2(output, STDOUT_FILENO);
   ::dup2(output, STDERR_FILENO);
+  if (options.shared_descriptor) ::fcntl(*options.shared_descriptor, F_SETFD, 0);
   ::execve(arguments[0], arguments.data(), variables.data());
-  ::perror("cannot run it");
+  const int cause = errno;
+  std::ignore = ::write(verdict.writing.get(), &cause, sizeof cause);
   ::_exit(127);
 }
 
@@ -90,6 +121,8 @@ std::string watch(pid_t pid, int pipe, const std::stop_token& stop) {
       deadline = std::chrono::steady_clock::now() + 2s;
     }
     if (deadline && std::chrono::steady_clock::now() > deadline) ::kill(-pid, SIGKILL);
+    // A process that is stuck in a device's kernel driver outlives even SIGKILL, and must not hold this one up.
+    if (deadline && std::chrono::steady_clock::now() > *deadline + 10s) return "cannot be stopped";
   }
   ::kill(-pid, SIGKILL);
   ::waitpid(pid, nullptr, 0);
@@ -102,27 +135,25 @@ std::string watch(pid_t pid, int pipe, const std::stop_token& stop) {
 
 }  // namespace
 
-Child::Child(std::vector<std::string> command, std::function<void(const std::string&)> on_death) {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) fail_errno(command[0], "start");
+Child::Child(std::vector<std::string> command, Options options) {
+  Pipe output = open_pipe(command[0]);
   std::promise<pid_t> started;
   std::future<pid_t> pid = started.get_future();
   std::promise<std::string> died;
   death_ = died.get_future();
   // The writing end stays open here too, so that a poll never returns at once for an end of file.
-  parent_ = std::jthread([command = std::move(command), on_death = std::move(on_death),
-                          reading = FileDescriptor(ends[0]), writing = FileDescriptor(ends[1]),
+  parent_ = std::jthread([command = std::move(command), options = std::move(options), output = std::move(output),
                           started = std::move(started), died = std::move(died)](const std::stop_token& stop) mutable {
     pid_t child = 0;
     try {
-      child = spawn(command, writing.get());
+      child = spawn(command, output.writing.get(), options);
     } catch (...) {
       return started.set_exception(std::current_exception());
     }
     started.set_value(child);
-    const std::string how = command[0] + ' ' + watch(child, reading.get(), stop);
+    const std::string how = command[0] + ' ' + watch(child, output.reading.get(), stop);
     died.set_value(how);
-    if (!stop.stop_requested()) on_death(how);
+    if (!stop.stop_requested() && options.on_death) options.on_death(how);
   });
   pid_ = pid.get();
 }
@@ -131,4 +162,4 @@ std::optional<std::string> Child::death(std::chrono::milliseconds patience) cons
   return death_.wait_for(patience) == std::future_status::ready ? std::optional(death_.get()) : std::nullopt;
 }
 
-}  // namespace hearth::relay
+}  // namespace hearth

@@ -1,38 +1,54 @@
-#pragma once
+#include "reference/operations.h"
 
-#include <span>
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <numeric>
 
-#include "graph/operations.h"
-#include "support/plain_math.h"
-
-// The arithmetic of graph/operations.h for one sequence, written as its definitions are. No back end shares any of it.
-
-namespace hearth::testing {
-
-inline Matrix matrix_of(const graph::WeightRef& weight) {
-  return {weight->rows, weight->columns, graph::read_all(*weight)};
-}
+namespace hearth::reference {
+namespace {
 
 /// Zeros for a null bias.
-inline Matrix bias_of(const graph::WeightRef& bias, int width) { return bias ? matrix_of(bias) : Matrix{1, width}; }
+Matrix bias_of(const graph::WeightRef& bias, int width) { return bias ? matrix_of(bias) : Matrix{1, width}; }
 
-template <typename Element>
-Matrix tabulate(int rows, int columns, const Element& element) {
-  Matrix result{rows, columns};
-  for (int row = 0; row < rows; ++row) {
-    for (int column = 0; column < columns; ++column) result[row][column] = static_cast<float>(element(row, column));
-  }
-  return result;
+double plain_sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+
+/// `token_types` has one column, or is empty. Its first row is at position `first`.
+bool plain_sees(const graph::Mask& mask, const Matrix& token_types, int first, int query, int key) {
+  if (!mask.is_causal) return true;
+  bool in_group = token_types.rows > 0 && key >= first;
+  for (int at = std::min(query, key); in_group && at <= std::max(query, key); ++at)
+    in_group = token_types[at - first][0] == 1;
+  const bool in_window = mask.window == 0 || key > query - mask.window;
+  if (in_group && mask.groups == graph::Mask::Groups::bidirectional) return true;
+  if (in_group && mask.groups == graph::Mask::Groups::bidirectional_in_window) return in_window;
+  return key <= query && in_window;
 }
 
-inline double plain_sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+}  // namespace
 
-inline double plain_activation(graph::Activation activation, double x) {
+Matrix matrix_of(const graph::WeightRef& weight) { return {weight->rows, weight->columns, graph::read_all(*weight)}; }
+
+double dot(const float* a, const float* b, int count) {
+  // With one sum, each addition would wait for the last, and a full window would take several times as long.
+  constexpr int kSums = 8;
+  std::array<double, kSums> sums{};
+  int at = 0;
+  for (; at + kSums <= count; at += kSums) {
+    for (int lane = 0; lane < kSums; ++lane) sums[lane] += static_cast<double>(a[at + lane]) * b[at + lane];
+  }
+  double rest = 0;
+  for (; at < count; ++at) rest += static_cast<double>(a[at]) * b[at];
+  return std::accumulate(sums.begin(), sums.end(), rest);
+}
+
+double plain_activation(graph::Activation activation, double x) {
   switch (activation) {
     case graph::Activation::none:
       break;
     case graph::Activation::gelu:
-      return plain_gelu(x);
+      return 0.5 * x * (1 + std::erf(x / std::numbers::sqrt2));
     case graph::Activation::relu:
       return std::max(x, 0.0);
     case graph::Activation::silu:
@@ -45,7 +61,7 @@ inline double plain_activation(graph::Activation activation, double x) {
   return x;
 }
 
-inline Matrix plain_linear(const Matrix& x, const graph::Linear& linear) {
+Matrix plain_linear(const Matrix& x, const graph::Linear& linear) {
   const Matrix weight = matrix_of(linear.weight);
   const Matrix bias = bias_of(linear.bias, weight.rows);
   return tabulate(x.rows, weight.rows, [&](int row, int output) {
@@ -53,7 +69,7 @@ inline Matrix plain_linear(const Matrix& x, const graph::Linear& linear) {
   });
 }
 
-inline Matrix plain_convolution(const Matrix& x, const graph::Convolution& convolution) {
+Matrix plain_convolution(const Matrix& x, const graph::Convolution& convolution) {
   const Matrix weight = matrix_of(convolution.weight);
   const Matrix bias = bias_of(convolution.bias, weight.rows);
   const int stride = convolution.stride;
@@ -75,8 +91,7 @@ inline Matrix plain_convolution(const Matrix& x, const graph::Convolution& convo
   });
 }
 
-/// Normalises each run of `size` columns by itself.
-inline Matrix plain_norm(const Matrix& x, const graph::Norm& norm, int size) {
+Matrix plain_norm(const Matrix& x, const graph::Norm& norm, int size) {
   const Matrix gain = matrix_of(norm.gain);
   const Matrix bias = bias_of(norm.bias, x.columns);
   Matrix result = x;
@@ -94,7 +109,7 @@ inline Matrix plain_norm(const Matrix& x, const graph::Norm& norm, int size) {
   return result;
 }
 
-inline Matrix plain_rope(Matrix x, const Matrix& angles, const graph::Rope& rope) {
+Matrix plain_rope(Matrix x, const Matrix& angles, const graph::Rope& rope) {
   const int half = angles.columns / 2;
   if (rope.gain) x = plain_norm(x, {graph::Norm::Kind::rms, rope.gain, nullptr, rope.epsilon}, 2 * half);
   return tabulate(x.rows, x.columns, [&](int row, int column) {
@@ -105,8 +120,7 @@ inline Matrix plain_rope(Matrix x, const Matrix& angles, const graph::Rope& rope
   });
 }
 
-/// `state` has two rows: the hidden and the cell state.
-inline Matrix plain_lstm(const Matrix& gates, const graph::Lstm& lstm, Matrix& state) {
+Matrix plain_lstm(const Matrix& gates, const graph::Lstm& lstm, Matrix& state) {
   const Matrix weight = matrix_of(lstm.weight);
   const int width = weight.columns;
   Matrix result{gates.rows, width};
@@ -123,29 +137,8 @@ inline Matrix plain_lstm(const Matrix& gates, const graph::Lstm& lstm, Matrix& s
   return result;
 }
 
-/// The keys and values of a sequence's positions.
-struct PlainKeys {
-  Matrix keys;
-  Matrix values;
-  /// One column, or empty.
-  Matrix bias;
-};
-
-/// `token_types` has one column, or is empty. Its first row is at position `first`.
-inline bool plain_sees(const graph::Mask& mask, const Matrix& token_types, int first, int query, int key) {
-  if (!mask.is_causal) return true;
-  bool in_group = token_types.rows > 0 && key >= first;
-  for (int at = std::min(query, key); in_group && at <= std::max(query, key); ++at)
-    in_group = token_types[at - first][0] == 1;
-  const bool in_window = mask.window == 0 || key > query - mask.window;
-  if (in_group && mask.groups == graph::Mask::Groups::bidirectional) return true;
-  if (in_group && mask.groups == graph::Mask::Groups::bidirectional_in_window) return in_window;
-  return key <= query && in_window;
-}
-
-/// The queries are at positions from `first` on.
-inline Matrix plain_attend(const graph::Attention& attention, const Matrix& queries, const PlainKeys& source,
-                           const Matrix& token_types, int first) {
+Matrix plain_attend(const graph::Attention& attention, const Matrix& queries, const PlainKeys& source,
+                    const Matrix& token_types, int first) {
   const int size = attention.head_size;
   const int group = queries.columns / source.keys.columns;
   const Matrix relative = attention.relative.keys ? matrix_of(attention.relative.keys) : Matrix();
@@ -165,14 +158,14 @@ inline Matrix plain_attend(const graph::Attention& attention, const Matrix& quer
       const double peak = std::ranges::max(scores);
       double total = 0;
       for (double& score : scores) total += score = std::exp(score - peak);
-      for (int at = 0; at < size; ++at) {
-        double sum = 0;
-        for (int key = 0; key < source.keys.rows; ++key) sum += scores[key] * source.values[key][key_head + at];
-        result[row][head + at] = sum / total;
+      std::vector<double> sums(size);
+      for (int key = 0; key < source.keys.rows; ++key) {
+        for (int at = 0; at < size; ++at) sums[at] += scores[key] * source.values[key][key_head + at];
       }
+      for (int at = 0; at < size; ++at) result[row][head + at] = sums[at] / total;
     }
   }
   return result;
 }
 
-}  // namespace hearth::testing
+}  // namespace hearth::reference

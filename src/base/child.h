@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <filesystem>
 #include <functional>
 #include <future>
 #include <optional>
@@ -10,13 +11,22 @@
 #include <thread>
 #include <vector>
 
-namespace hearth::relay {
+namespace hearth {
 
 /// A program that ends when this object does, and with this process however that ends.
 class Child {
  public:
-  /// `command[0]` is a path, whose folder leads LD_LIBRARY_PATH. `on_death` hears of an end that was not asked for.
-  Child(std::vector<std::string> command, std::function<void(const std::string&)> on_death);
+  struct Options {
+    /// Hears of an end that was not asked for. It may be empty.
+    std::function<void(const std::string&)> on_death;
+    /// Unless it is empty, it ends LD_LIBRARY_PATH.
+    std::filesystem::path library_folder;
+    /// A descriptor that stays open in the program, under the same number.
+    std::optional<int> shared_descriptor;
+  };
+
+  /// `command[0]` is a path, whose folder leads LD_LIBRARY_PATH. A program that cannot be run is an Error.
+  Child(std::vector<std::string> command, Options options);
 
   pid_t pid() const { return pid_; }
   /// If it ends within that time: its exit code or signal, and the last lines that it wrote.
@@ -28,4 +38,4 @@ class Child {
   std::jthread parent_;
 };
 
-}  // namespace hearth::relay
+}  // namespace hearth

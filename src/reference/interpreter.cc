@@ -1,13 +1,12 @@
-#pragma once
+#include "reference/interpreter.h"
 
+#include <cmath>
 #include <map>
 
-#include "graph/program.h"
-#include "support/plain_operations.h"
+#include "reference/operations.h"
 
-// Runs any valid graph on any valid batch, as plainly as it can be done. The back ends are tested against it.
-
-namespace hearth::testing {
+namespace hearth::reference {
+namespace {
 
 struct PlainContext final : graph::Context {
   void copy_recurrent_states(const graph::Context& other) override {
@@ -271,4 +270,10 @@ class Interpreter final : public graph::Program {
   graph::Module module_;
 };
 
-}  // namespace hearth::testing
+}  // namespace
+
+std::unique_ptr<graph::Program> interpreter_of(graph::Module module) {
+  return std::make_unique<Interpreter>(std::move(module));
+}
+
+}  // namespace hearth::reference
