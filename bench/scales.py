@@ -1,4 +1,4 @@
-"""Prints the error that 8-bit products add to each kind of linear layer, under three ways of choosing their scales.
+"""Prints the error that 8-bit products add to each kind of linear layer, under four ways of choosing their scales.
 
 Each figure is the error of one layer's output as a percentage of its size, on real activations from transformers:
 first the median over the layers of that kind, then the worst.
@@ -37,6 +37,19 @@ def by_span(values: Tensor) -> Tensor:
     return rounded(spans, torch.maximum(longest_half / 178, peak / 127)[..., None, None, None]).reshape(values.shape)
 
 
+def rotated(values: Tensor) -> Tensor:
+    """A Hadamard transform of every 64 values."""
+    matrix = torch.ones(1, 1)
+    for _ in range(6):
+        matrix = torch.kron(matrix, torch.tensor([[1.0, 1.0], [1.0, -1.0]]))
+    return (values.reshape(-1, 64) @ matrix / 8).reshape(values.shape)
+
+
+def rotated_by_row(inputs: Tensor, weights: Tensor) -> Tensor:
+    """As src/kernels/row_scaled-inl.h does."""
+    return by_row(rotated(inputs).bfloat16().float()) @ by_row(rotated(weights)).T
+
+
 def smoothed(inputs: Tensor, weights: Tensor) -> Tensor:
     """SmoothQuant at its best: calibrated on the very input."""
     shift = (inputs.abs().amax(0) / weights.abs().amax(0)).sqrt().clamp(1e-4, 1e4)
@@ -46,7 +59,8 @@ def smoothed(inputs: Tensor, weights: Tensor) -> Tensor:
 SCHEMES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "A scale per row": lambda inputs, weights: by_row(inputs) @ by_row(weights).T,
     "The same, smoothed": smoothed,
-    "A scale per 64 (Hearth)": lambda inputs, weights: by_span(inputs) @ by_span(weights).T,
+    "The same, rotated": rotated_by_row,
+    "A scale per 64": lambda inputs, weights: by_span(inputs) @ by_span(weights).T,
 }
 
 

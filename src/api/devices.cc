@@ -9,6 +9,7 @@
 #include "api/check/trust.h"
 #include "backends/cpu/cpu_backend.h"
 #include "base/check_range.h"
+#include "base/cpu_topology.h"
 #include "base/environment.h"
 #include "base/machine.h"
 #include "base/precision_name.h"
@@ -104,7 +105,7 @@ bool Device::is_on_processor() const {
 Arbiter& Device::arbiter() const { return is_on_processor() ? cpu_arbiter() : device_arbiter(name); }
 
 Device cpu_device(int threads) {
-  if (threads == 0) threads = default_thread_count();
+  threads = threads == 0 ? default_thread_count() : std::min(threads, CpuTopology::of_this_process().cpus());
   return {{"cpu", std::format("{}, {} thread{}", cpu::instruction_set_name(), threads, threads == 1 ? "" : "s")}};
 }
 

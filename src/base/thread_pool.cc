@@ -153,9 +153,27 @@ int ThreadPool::drain(Worker& owner, int worker) {
   return done;
 }
 
+void ThreadPool::fetch_ahead(int worker) {
+  constexpr std::size_t kLineBytes = 64;
+  constexpr std::size_t kBytesAtOnce = 16 * kLineBytes;
+  constexpr std::size_t kMaxBytes = std::size_t{128} << 10;
+  Worker& own = workers_[worker];
+  const std::byte* expected = expected_.load(std::memory_order_relaxed);
+  const std::size_t share = expected_size_.load(std::memory_order_relaxed) / workers_.size();
+  if (std::exchange(own.expected, expected) != expected) own.fetched = 0;
+  for (const std::size_t end = std::min({share, kMaxBytes, own.fetched + kBytesAtOnce}); own.fetched < end;
+       own.fetched += kLineBytes) {
+    __builtin_prefetch(expected + share * worker + own.fetched, 0, 2);
+  }
+}
+
 void ThreadPool::wait_for_tasks() {
-  for (auto spun = 0us; !spin_until(spun < spin_time_ ? kStallTime : 0us, [this] { return unfinished_ == 0; });
-       spun += kStallTime) {
+  const auto is_done = [this] {
+    if (unfinished_ == 0) return true;
+    fetch_ahead(0);
+    return false;
+  };
+  for (auto spun = 0us; !spin_until(spun < spin_time_ ? kStallTime : 0us, is_done); spun += kStallTime) {
     if (lend_core_to_stalled_worker()) spun = spin_time_;
     if (spun < spin_time_) continue;
     caller_sleeps_ = true;
@@ -184,7 +202,12 @@ void ThreadPool::serve(int worker) {
     take_tasks(worker, cpu);
     // On the caller's core, spinning would only keep the caller from its work.
     const bool is_crowding = ::sched_getcpu() == caller_cpu_.load(std::memory_order_relaxed);
-    if (!spin_until(is_crowding ? 0us : spin_time_, [&] { return epoch_ != seen; })) {
+    const auto has_work = [&] {
+      if (epoch_ != seen) return true;
+      fetch_ahead(worker);
+      return false;
+    };
+    if (!spin_until(is_crowding ? 0us : spin_time_, has_work)) {
       ++sleepers_;
       sleep_while(epoch_, seen);
       --sleepers_;

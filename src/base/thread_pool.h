@@ -5,6 +5,7 @@
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <thread>
 #include <vector>
 
@@ -39,6 +40,13 @@ class ThreadPool {
          [](const void* erased, int task, int worker) { (*static_cast<const Body*>(erased))(task, worker); }});
   }
 
+  /// A hint: a later loop's tasks will read these bytes, each its even share. Threads that wait fetch the start of
+  /// theirs, so that memory is busy between loops too.
+  void expect_reads(std::span<const std::byte> bytes) {
+    expected_.store(bytes.data(), std::memory_order_relaxed);
+    expected_size_.store(bytes.size(), std::memory_order_relaxed);
+  }
+
  private:
   struct Loop {
     int tasks = 0;
@@ -55,11 +63,15 @@ class ThreadPool {
     std::thread thread;
     /// As the caller last read it.
     std::chrono::nanoseconds seen_cpu_time{};
+    /// How far it has come with which expect_reads().
+    alignas(64) const std::byte* expected = nullptr;
+    std::size_t fetched = 0;
   };
 
   void run(const Loop& loop);
   void take_tasks(int worker, int cpu);
   int drain(Worker& owner, int worker);
+  void fetch_ahead(int worker);
   void wait_for_tasks();
   bool lend_core_to_stalled_worker();
   void serve(int worker);
@@ -80,6 +92,8 @@ class ThreadPool {
   Loop loop_;
   std::atomic<int> caller_cpu_ = -1;
   std::atomic<bool> failed_ = false;
+  std::atomic<const std::byte*> expected_ = nullptr;
+  std::atomic<std::size_t> expected_size_ = 0;
 
   alignas(64) std::atomic<int> unfinished_ = 0;
   std::atomic<bool> caller_sleeps_ = false;

@@ -59,6 +59,8 @@ class Program {
   virtual ~Program() = default;
   virtual std::unique_ptr<Runner> create_runner(int graph) const = 0;
   virtual std::unique_ptr<Context> create_context() const = 0;
+  /// How many of the host's threads share a run, so that a scheduler can give each enough work.
+  virtual int threads() const { return 1; }
 };
 
 }  // namespace hearth::graph

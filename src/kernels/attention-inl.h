@@ -77,17 +77,13 @@ HWY_INLINE void weigh_tile(TileRow* scores, typename Format::Block& weights, Til
     }
     const Floats peak = hn::Max(hn::Max(peaks[0], peaks[1]), hn::Max(peaks[2], peaks[3]));
     Floats sums[2] = {};
-    Floats squares[2] = {};
-    for (int key = 0; key < kTile; key += 4) {
-      for (int place = 0; place < 4; ++place) {
-        float* score = scores[key + place] + column;
-        const Floats weight = Format::kExact ? exp2(load(score) - peak) : rough_exp2(load(score), peak);
-        sums[place / 2] += weight;
-        squares[place / 2] = hn::MulAdd(weight, weight, squares[place / 2]);
-        store(weight, score);
-      }
-    }
-    Format::make_unsigned_columns(scores, column, hn::Max(squares[0], squares[1]), weights);
+    const auto weight_of = [&](int key, int half) HWY_ATTR {
+      const Floats score = load(scores[key] + column);
+      const Floats weight = Format::kExact ? exp2(score - peak) : rough_exp2(score, peak);
+      sums[half] += weight;
+      return weight;
+    };
+    Format::make_unsigned_columns(weight_of, scores, column, weights);
     store(peak, softmax.peaks + column);
     store(sums[0] + sums[1], softmax.sums + column);
   }
@@ -163,6 +159,7 @@ struct CacheEntry {
 
 template <typename Format>
 void attend_cached(const CachedAttention& job) {
+  constexpr int kEntriesAhead = 16;
   const auto entries = [&](int tile) {
     return reinterpret_cast<const CacheEntry<typename Format::CacheValue>*>(job.cache + tile * job.tile_stride);
   };
@@ -171,6 +168,10 @@ void attend_cached(const CachedAttention& job) {
   for (int tile = 0; tile < job.tiles; ++tile) {
     const float* query = job.query + tile * kTile;
     for (int position = 0; position < length; ++position) {
+      // The slots hide the order of the reads from the processor, and the values are wanted next.
+      const auto* ahead = entries(tile) + job.slots[std::min(position + kEntriesAhead, length - 1)];
+      for (std::size_t at = 0; at < sizeof *ahead; at += 64)
+        __builtin_prefetch(reinterpret_cast<const std::byte*>(ahead) + at);
       const auto* key = entries(tile)[job.slots[position]].key;
       Floats sum = hn::Zero(kF32);
       for (int at = 0; at < kTile; at += kLanes) sum = hn::MulAdd(load(query + at), load(key + at), sum);

@@ -31,8 +31,10 @@ struct F32 {
   static void make_spans_for_unsigned(ConstRows values, int rows, Span* spans) { make_spans(values, rows, spans); }
   static void make_block(const TileRow* values, Block& block) { std::memcpy(block.values, values, sizeof block); }
 
-  static void make_unsigned_columns(const TileRow* values, int column, Floats /*square_sum*/, Block& block) {
-    for (int input = 0; input < kTile; ++input) store(load(values[input] + column), block.values[input] + column);
+  template <typename WeightOf>
+  static HWY_INLINE void make_unsigned_columns(const WeightOf& weight_of, TileRow* /*scratch*/, int column,
+                                               Block& block) {
+    for (int input = 0; input < kTile; ++input) store(weight_of(input, 0), block.values[input] + column);
   }
 
   static void scale_columns(Floats factor, int column, Block& block) {

@@ -152,11 +152,25 @@ struct Int8 {
     std::ranges::copy(packed.scales, block.scales);
   }
 
-  /// One vector of columns of softmax's weights, from 0 to about 1. `square_sum` is that of each column's longer half.
-  static HWY_INLINE void make_unsigned_columns(const TileRow* values, int column, Floats square_sum, Block& block) {
-    Floats scale = hn::Sqrt(square_sum) * splat(1 / kLongestHalf);
-    if constexpr (kLeftIsSigned) scale = hn::Max(scale, splat(1.01F / kLargestCode));
-    write_columns(values, column, scale, 0, block);
+  /// One vector of columns of softmax's weights, from 0 to about 1. It calls `weight_of(input, half)` once for each.
+  template <typename WeightOf>
+  static HWY_INLINE void make_unsigned_columns(const WeightOf& weight_of, TileRow* scratch, int column, Block& block) {
+    Floats scale = splat(1.01F / (kLeftIsSigned ? kLargestCode : 255));
+    if constexpr (kSumsIn16Bits) {
+      Floats squares[2] = {};
+      for (int first = 0; first < kTile; first += 4) {
+        for (int place = 0; place < 4; ++place) {
+          const Floats weight = weight_of(first + place, place / 2);
+          squares[place / 2] = hn::MulAdd(weight, weight, squares[place / 2]);
+          store(weight, scratch[first + place] + column);
+        }
+      }
+      scale = hn::Max(scale, hn::Sqrt(hn::Max(squares[0], squares[1])) * splat(1 / kLongestHalf));
+      write_columns(scratch, column, scale, 0, block);
+    } else {
+      store(scale, block.scales + column);
+      write_columns_of(weight_of, column, scale, 0, block.codes);
+    }
   }
 
   static HWY_INLINE void scale_columns(Floats factor, int column, Block& block) {
@@ -217,13 +231,21 @@ struct Int8 {
 
   /// Rounds one vector of the columns of `values`, which is [input][output].
   static HWY_INLINE void write_columns(const TileRow* values, int column, Floats scale, float offset, Codes& target) {
+    write_columns_of([&](int input, int /*half*/) HWY_ATTR { return load(values[input] + column); }, column, scale,
+                     offset, target);
+  }
+
+ private:
+  template <typename ValueOf>
+  static HWY_INLINE void write_columns_of(const ValueOf& value_of, int column, Floats scale, float offset,
+                                          Codes& target) {
     const Floats factor = splat(1) / scale;
     const Floats bias = splat(kRoundingBias + (kLeftIsSigned ? 128 : offset));
     const auto step_codes = [&](int step) HWY_ATTR {
       // Bits 8 to 21 of each are 0, and the shifts push out the bias above them, in all but the lowest byte.
       Ints codes[4];
       for (int place = 0; place < 4; ++place) {
-        codes[place] = hn::BitCast(kI32, hn::MulAdd(load(values[4 * step + place] + column), factor, bias));
+        codes[place] = hn::BitCast(kI32, hn::MulAdd(value_of(4 * step + place, place / 2), factor, bias));
       }
       const Ints low = (codes[0] | hn::ShiftLeft<8>(codes[1])) & hn::Set(kI32, 0xFFFF);
       const Ints word = low | hn::ShiftLeft<16>(codes[2]) | hn::ShiftLeft<24>(codes[3]);
@@ -233,7 +255,6 @@ struct Int8 {
       store_steps(step_codes(2 * pair), step_codes(2 * pair + 1), pair, column, target);
   }
 
- private:
   static HWY_INLINE void write_columns(const TileRow* values, int column, Floats scale, float offset, Block& block) {
     store(scale, block.scales + column);
     write_columns(values, column, scale, offset, block.codes);

@@ -53,6 +53,8 @@ class RowScaled final : public RowScaledKernels {
       for (int tile = 0; tile < tiles; ++tile) {
         Floats values[kTileVectors];
         load_bf16(span(row, tile), values);
+        // A pass's tiles lie too far apart for the processor to foresee the next pass's.
+        for (int at = 0; at < kTile / 2; at += 16) __builtin_prefetch(span(row + kRowsPerPass, tile).pairs + at, 0, 2);
         for (int v = 0; v < kTileVectors; v += 4) {
           const auto code = [&](int index) HWY_ATTR { return hn::NearestInt(values[v + index] * factor); };
           const auto bytes = hn::OrderedDemote2To(kI8, hn::OrderedDemote2To(kI16, code(0), code(1)),

@@ -78,7 +78,9 @@ HWY_INLINE Floats exp2(Floats x) {
 HWY_INLINE Floats rough_exp2(Floats x, Floats peak) {
   constexpr float kUnit = 1 << 23;
   const Floats logarithm = hn::MulAdd(x, splat(kUnit), (splat(127) - peak) * splat(kUnit));
-  const Ints bits = hn::ConvertInRangeTo(kI32, hn::Max(logarithm, splat((127 + kLowestExponent) * kUnit)));
+  // A logarithm that is too low for an integer becomes the lowest one, on x86 and on Arm.
+  const Ints bits =
+      hn::Max(hn::ConvertInRangeTo(kI32, logarithm), hn::Set(kI32, (127 + static_cast<int>(kLowestExponent)) << 23));
   const Floats mantissa = hn::BitCast(kF32, bits & hn::Set(kI32, 0x7FFFFF)) | splat(1);
   return hn::BitCast(kF32, bits) * polynomial(mantissa, 0.23371524F, -0.69426509F, 1.45711214F);
 }

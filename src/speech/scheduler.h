@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <condition_variable>
 #include <list>
 #include <mutex>
 #include <optional>
 #include <thread>
+#include <vector>
 
 #include "base/arbiter.h"
 #include "speech/pending.h"
@@ -36,6 +38,16 @@ struct Task {
     }
   }
 };
+
+/// For a run that these tasks share: it also stops the run once none of them is wanted.
+template <typename Job, typename Result>
+std::function<void()> checkpoint_for(const std::vector<Task<Job, Result>*>& tasks,
+                                     const std::function<void()>& checkpoint) {
+  return [&] {
+    if (std::ranges::all_of(tasks, [](const auto* task) { return task->signals->cancelled.load(); })) throw Cancelled();
+    checkpoint();
+  };
+}
 
 /// Queues the jobs of all callers of one model, and has a Worker run them in batches.
 ///

@@ -4,6 +4,9 @@ import json
 import os
 import subprocess
 
+import numpy as np
+
+from recordings import SAMPLE_RATE, load_audio
 from scoring import scored_units
 
 
@@ -19,13 +22,23 @@ def test_the_thread_count_follows_the_affinity(hearth_binary):
     assert cpu_description(result).endswith(", 1 thread")
 
 
-def test_the_description_has_the_threads_that_were_asked_for(hearth, kitchen):
+def test_the_description_has_the_threads_that_are_used(hearth, kitchen):
     assert ", 1 thread)" in hearth("transcribe", "-m", "tiny", "-t", 1, kitchen).stderr
+    cpus = len(os.sched_getaffinity(0))
     for flags in ((), ("--device", "cpu")):
-        report = json.loads(
-            hearth("bench", "-m", "tiny", "--repeats", 1, "--tokens", 1, "-t", 3, "--json", *flags).stdout
-        )
-        assert report["description"].endswith(", 3 threads")
+        result = hearth("bench", "-m", "tiny", "--repeats", 1, "--tokens", 1, "-t", cpus + 1, "--json", *flags)
+        assert f", {cpus} thread" in json.loads(result.stdout)["description"]
+        assert f"using {cpus} of the {cpus + 1} threads asked for" in result.stderr
+
+
+def test_any_number_of_threads_gives_the_same_result(hearth, kitchen, save_wav):
+    # The pauses make it six chunks of different lengths, which more threads encode in fewer runs.
+    audio = load_audio(kitchen)
+    pause = np.zeros(4 * SAMPLE_RATE, np.float32)
+    recording = save_wav(np.concatenate([part for copies in range(6) for part in (*[audio] * (1 + copies % 3), pause)]))
+    flags = ("-m", "tiny", "--format", "jsonl", "--word-timestamps", recording)
+    [output] = {hearth("transcribe", "-t", threads, *flags).stdout for threads in (1, 2, 8, 16)}
+    assert json.loads(output)["text"].count("kitchen") >= 6
 
 
 def test_every_instruction_set_gives_the_same_words(hearth, kitchen):

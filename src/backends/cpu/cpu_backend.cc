@@ -31,7 +31,14 @@ class Program final : public graph::Program {
         kernels_(set.kernels(options.precision)),
         states_(module_, set, options.precision),
         pool_(ThreadPool::shared(options.threads > 0 ? options.threads : default_thread_count())),
-        weights_(module_, kernels_, *pool_, options) {}
+        weights_(module_, kernels_, *pool_, options) {
+    if (pool_->running_threads() < options.threads && options.on_warning) {
+      options.on_warning(std::format("using {} of the {} threads asked for, since this process has no more CPUs",
+                                     pool_->running_threads(), options.threads));
+    }
+  }
+
+  int threads() const override { return pool_->size(); }
 
   std::unique_ptr<graph::Runner> create_runner(int graph) const override {
     return cpu::create_runner(module_.graphs.at(graph), states_,

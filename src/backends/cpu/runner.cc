@@ -36,6 +36,7 @@ class Runner final : public graph::Runner {
 
   std::span<const graph::Output> run(const graph::Batch& batch) override {
     inputs_.bind(batch);
+    exec_.matmuls = 0;
     for (auto& [stride, layout] : layouts_) layout.assign(batch.sequences, stride);
     if (cross_stride_ != 0) {
       for (const BatchLayout::Run& sequence : layouts_[cross_stride_].sequences())

@@ -18,6 +18,9 @@ constexpr std::size_t kCachedWeightBytes = std::size_t{256} << 10;
 /// With fewer rows, a part would spend its time on reading the weights.
 constexpr int kMinRowsPerPart = 2 * kRowsPerPass;
 
+/// With this many rows, multiplying by a weight takes far longer than reading it, so every thread can read them all.
+constexpr int kMinRowsPerThread = 4 * kernels::kMaxLinearRows;
+
 bool is_row_scaled(const kernels::Linear& job) { return job.input.form == kernels::OperandForm::rotated_bf16; }
 
 /// Of one output tile's weights. For stored ones it is an upper bound.
@@ -26,6 +29,15 @@ std::size_t tile_bytes(const kernels::Linear& job, const kernels::Kernels& kerne
                                 ? kernels::row_scaled_strip_bytes(job.input_tiles)
                                 : job.input_tiles * (job.int4 ? kernels.int4_block_bytes() : kernels.block_bytes());
   return job.gated ? 2 * strip : strip;
+}
+
+/// Tells the pool which weights came next in the last run.
+void announce_next_weights(ExecutionContext& exec, const kernels::Linear& job) {
+  std::span weights(job.weights, tile_bytes(job, exec.kernels) * job.output_tiles);
+  if (job.strips != nullptr) weights = {job.strips[0].data, job.strips[(job.output_tiles << job.gated) - 1].data};
+  exec.matmul_weights.resize(std::max(exec.matmul_weights.size(), exec.matmuls + 1));
+  exec.matmul_weights[exec.matmuls++] = weights;
+  exec.pool.expect_reads(exec.matmul_weights[exec.matmuls % exec.matmul_weights.size()]);
 }
 
 /// Shares in whole passes of the kernel.
@@ -103,6 +115,7 @@ kernels::Linear part_of(kernels::Linear job, const kernels::Kernels& kernels, st
 }
 
 void share_matmul(ExecutionContext& exec, const kernels::Linear& whole, int bands) {
+  announce_next_weights(exec, whole);
   const int threads = exec.pool.size();
   const bool has_few_tiles = whole.output_tiles * bands < 2 * threads;
   if (has_few_tiles && whole.rows <= kMinRowsPerPart && whole.input_tiles > kernels::kTilesPerGroup && bands == 1 &&
@@ -120,12 +133,18 @@ void share_matmul(ExecutionContext& exec, const kernels::Linear& whole, int band
     row_parts =
         std::max(row_parts, std::min(whole.rows / kMinRowsPerPart, ceil_div(2 * threads, column_parts * bands)));
 
+  // With rows enough, each thread's queue is a range of them, which then stays in its caches from step to step.
+  const int ranges = whole.rows >= kMinRowsPerThread * threads ? threads : 1;
+  const int parts_per_range = ceil_div(row_parts, ranges);
+  const int tasks_per_range = parts_per_range * bands * column_parts;
+
   const std::byte* passes = is_row_scaled(whole) ? quantise_rows(exec, whole, bands) : nullptr;
-  exec.pool.for_each(row_parts * bands * column_parts, [&](int task, int worker) {
-    const auto rows = share_of_rows(whole.rows, task % row_parts, row_parts);
-    const int band = task / row_parts % bands;
-    kernels::Linear job =
-        part_of(whole, exec.kernels, rows, share_of(whole.output_tiles, task / row_parts / bands, column_parts));
+  exec.pool.for_each(ranges * tasks_per_range, [&](int task, int worker) {
+    const int row_part = task / tasks_per_range * parts_per_range + task % parts_per_range;
+    const auto rows = share_of_rows(whole.rows, row_part, ranges * parts_per_range);
+    const int band = task / parts_per_range % bands;
+    const int column_part = task % tasks_per_range / parts_per_range / bands;
+    kernels::Linear job = part_of(whole, exec.kernels, rows, share_of(whole.output_tiles, column_part, column_parts));
     job.input = job.input.from(0, band * whole.input_tiles * kTile);
     job.output = job.output.from(0, band * whole.output_tiles * kTile);
     if (passes != nullptr) {

@@ -27,6 +27,9 @@ struct ExecutionContext {
   std::vector<int> row_list;
   std::vector<graph::RowMask> row_masks;
   std::vector<float> key_bias;
+  /// The weights of each matmul of the last run, in order, and how many matmuls this run has made.
+  std::vector<std::span<const std::byte>> matmul_weights;
+  std::size_t matmuls = 0;
 
   std::size_t operand_span_bytes() const {
     return operand_form == kernels::OperandForm::rotated_bf16 ? kernels::kBf16SpanBytes : kernels.span_bytes();

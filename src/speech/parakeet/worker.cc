@@ -52,13 +52,9 @@ void ParakeetWorker::encode(const Chosen& clips, const std::function<void()>& ch
     sequences.push_back({.rows = mel_frames(task->job)});
     append_floats(features, task->job.features);
   }
-  const auto stop_if_unwanted = [&] {
-    if (std::ranges::all_of(clips, [](const auto* task) { return task->signals->cancelled.load(); })) throw Cancelled();
-    checkpoint();
-  };
   graph::Output rows;
   try {
-    rows = encoder_->run({sequences, {{models::kFeatures, features}}, stop_if_unwanted})[0];
+    rows = encoder_->run({sequences, {{models::kFeatures, features}}, checkpoint_for(clips, checkpoint)})[0];
   } catch (const Cancelled&) {
     return;
   }

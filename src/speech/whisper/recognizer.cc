@@ -17,8 +17,12 @@ namespace {
 
 static_assert(media::kHopLength == kSamplesPerFrame && kMaxChunkFrames <= kWindowFrames);
 
-/// Four windows share most of the cost of reading the weights, and each holds a context: 30 MB for small.
-constexpr ChunkPolicy kWhisperPolicy{.max_in_flight = 4, .drafts = true};
+/// Four windows share most of the cost of reading the weights, and each holds a context: 30 MB for small. Many threads
+/// need more, to have work between the barriers of a decoder step.
+ChunkPolicy whisper_policy(const graph::Program& program) {
+  return {.max_in_flight = std::clamp<std::size_t>(program.threads(), 4, WhisperWorker::kMaxBatch), .drafts = true};
+}
+
 /// The voice detector puts the end of speech this many frames later than Whisper's timestamps do.
 constexpr int kDetectorLag = 12;
 
@@ -31,7 +35,7 @@ std::vector<int> ids_of(std::span<const TimedToken> tokens) {
 }  // namespace
 
 WhisperRecognizer::WhisperRecognizer(Whisper whisper, Arbiter& arbiter, const graph::Program& vad)
-    : ChunkRecognizer(whisper_traits(whisper.config, whisper.has_aligner), kWhisperPolicy, vad),
+    : ChunkRecognizer(whisper_traits(whisper.config, whisper.has_aligner), whisper_policy(*whisper.program), vad),
       whisper_(std::move(whisper)),
       scheduler_(arbiter, whisper_) {}
 

@@ -24,6 +24,16 @@ std::vector<graph::Binding> ShortWindow::inputs(std::span<const float> features)
           {models::kReplacements, replacements}};
 }
 
+void ShortWindow::append(const ShortWindow& next) {
+  const int first = static_cast<int>(positions.size());
+  for (const int row : next.replaced_rows) replaced_rows.push_back(first + row);
+  replacements.insert(replacements.end(), next.replacements.begin(), next.replacements.end());
+  positions.insert(positions.end(), next.positions.begin(), next.positions.end());
+  log_counts.insert(log_counts.end(), next.log_counts.begin(), next.log_counts.end());
+  for (int row = 0; next.positions.empty() && row < kWindowRows; ++row) positions.push_back(row);
+  log_counts.resize(positions.size());
+}
+
 std::size_t PaddingSurvey::bytes_for(int width) { return kWindowRows * (sizeof(Membership) + sizeof(float) * width); }
 
 PaddingSurvey::PaddingSurvey(const std::byte* bytes, int width)

@@ -26,6 +26,8 @@ struct ShortWindow {
   int frames() const { return static_cast<int>(positions.size()) * SpecialTokens::kFramesPerTimestamp; }
   /// The encoder's inputs. Those of an empty ShortWindow are a full window's.
   std::vector<graph::Binding> inputs(std::span<const float> features) const;
+  /// Adds the next window of a run. An empty one adds a full window's rows.
+  void append(const ShortWindow& next);
 };
 
 /// What a model makes of a window with no audio: a view of the bytes that survey_padding() wrote.

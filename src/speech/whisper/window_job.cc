@@ -40,15 +40,13 @@ bool WindowJob::is_brief() const {
   return options_.windowing == Windowing::speech && audio_frames() <= kMaxBriefFrames;
 }
 
-void WindowJob::encode(graph::Runner& encoder, graph::Context& context, std::function<void()> checkpoint) {
-  const bool may_shorten = options_.windowing != Windowing::full && !result_.redone_in_full;
-  const ShortWindow rows = may_shorten ? whisper_.padding.shorten(audio_frames()) : ShortWindow();
+void WindowJob::add_encoder_rows(graph::Context& context, EncoderInput& input) {
+  const ShortWindow rows = may_shorten() ? whisper_.padding.shorten(audio_frames()) : ShortWindow();
   shortened_ = !rows.positions.empty();
-  const int frames = shortened_ ? rows.frames() : kWindowFrames;
-  std::vector<float> features = window_.features;
-  features.resize(static_cast<std::size_t>(frames) * whisper_.config.mel_bands);
-  const graph::Sequence sequence{&context, frames};
-  encoder.run({{&sequence, 1}, rows.inputs(features), std::move(checkpoint)});
+  input.sequences.push_back({&context, shortened_ ? rows.frames() : kWindowFrames});
+  input.rows.append(rows);
+  input.features.insert(input.features.end(), window_.features.begin(), window_.features.end());
+  input.features.resize(static_cast<std::size_t>(input.rows.frames()) * whisper_.config.mel_bands);
 
   need_ = Need::decoder;
   if (window_.language) {

@@ -57,6 +57,13 @@ struct WindowResult {
   Verdict verdict;
 };
 
+/// The windows that jobs add to one encoder run.
+struct EncoderInput {
+  std::vector<graph::Sequence> sequences;
+  std::vector<float> features;
+  ShortWindow rows;
+};
+
 /// The rows that jobs add to one decoder run.
 struct DecoderInput {
   std::vector<graph::Sequence> sequences;
@@ -65,7 +72,7 @@ struct DecoderInput {
 };
 
 /// One window's way through the model: encoding, language detection, search, fallback and word timing. It runs
-/// nothing on its own, so that a scheduler can put the decoder steps of many windows into one run.
+/// nothing on its own, so that a scheduler can put many windows into one run.
 class WindowJob {
  public:
   enum class Need { encoder, decoder, aligner, nothing };
@@ -73,7 +80,10 @@ class WindowJob {
   WindowJob(const Whisper& whisper, Window window, TranscribeOptions options);
 
   Need need() const { return need_; }
-  void encode(graph::Runner& encoder, graph::Context& context, std::function<void()> checkpoint);
+  /// The mel frames that add_encoder_rows() would add, but for the few rows of a short window's padding.
+  int frames_to_encode() const { return may_shorten() ? audio_frames() : kWindowFrames; }
+  /// The caller must then make that run, or drop the job.
+  void add_encoder_rows(graph::Context& context, EncoderInput& input);
   void add_decoder_rows(graph::Context& context, DecoderInput& input);
   /// Takes the logits of the run that add_decoder_rows() added to.
   void take_logits(const graph::Output& logits);
@@ -97,6 +107,7 @@ class WindowJob {
   };
 
   int audio_frames() const { return static_cast<int>(window_.features.size()) / whisper_.config.mel_bands; }
+  bool may_shorten() const { return options_.windowing != Windowing::full && !result_.redone_in_full; }
   bool is_brief() const;
   void prepare_prefill();
   void take_language(std::span<const float> logits);

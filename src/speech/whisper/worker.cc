@@ -6,6 +6,14 @@
 
 namespace hearth::speech {
 
+namespace {
+
+/// Windows share a run of the encoder up to this many mel frames for each thread. So two threads take a few commands
+/// at once and read the weights once for all, and sixteen take four full windows.
+constexpr int kEncoderFramesPerThread = 750;
+
+}  // namespace
+
 WhisperWorker::WhisperWorker(const Whisper& whisper)
     : program_(*whisper.program),
       encoder_(program_.create_runner(models::kWhisperEncoder)),
@@ -13,19 +21,26 @@ WhisperWorker::WhisperWorker(const Whisper& whisper)
 
 void WhisperWorker::step(Tasks& tasks, const std::function<void()>& checkpoint) {
   // Every window is encoded before the next decoder step, since a step for all of them costs little more than for one.
-  const auto unencoded =
-      std::ranges::find(tasks, WindowJob::Need::encoder, [](const auto& task) { return task.job.window.need(); });
-  unencoded != tasks.end() ? encode(*unencoded, checkpoint) : decode(tasks, checkpoint);
+  Chosen unencoded;
+  int room = kEncoderFramesPerThread * program_.threads();
+  for (auto& task : tasks) {
+    const WindowJob& window = task.job.window;
+    if (window.need() != WindowJob::Need::encoder || (!unencoded.empty() && window.frames_to_encode() > room)) continue;
+    unencoded.push_back(&task);
+    room -= window.frames_to_encode();
+  }
+  unencoded.empty() ? decode(tasks, checkpoint) : encode(unencoded, checkpoint);
 }
 
-void WhisperWorker::encode(Task<Job, Result>& task, const std::function<void()>& checkpoint) {
-  task.attempt([&] {
-    if (!task.job.context) task.job.context = take_context();
-    task.job.window.encode(*encoder_, *task.job.context, [&] {
-      task.throw_if_cancelled();
-      checkpoint();
-    });
-  });
+void WhisperWorker::encode(const Chosen& windows, const std::function<void()>& checkpoint) try {
+  EncoderInput input;
+  for (auto* task : windows) {
+    if (!task->job.context) task->job.context = take_context();
+    task->job.window.add_encoder_rows(*task->job.context, input);
+  }
+  encoder_->run({input.sequences, input.rows.inputs(input.features), checkpoint_for(windows, checkpoint)});
+} catch (...) {
+  for (auto* task : windows) task->failure = std::current_exception();
 }
 
 void WhisperWorker::decode(Tasks& tasks, const std::function<void()>& checkpoint) {

@@ -5,8 +5,7 @@
 
 namespace hearth::speech {
 
-/// Runs the windows of one of a Scheduler's lanes. Their decoder steps share a run, so the weights are read once for
-/// all of them.
+/// Runs the windows of one of a Scheduler's lanes. They share runs, so the weights are read once for all of them.
 class WhisperWorker {
  public:
   struct Job {
@@ -24,7 +23,9 @@ class WhisperWorker {
   void release(Job& job);
 
  private:
-  void encode(Task<Job, Result>& task, const std::function<void()>& checkpoint);
+  using Chosen = std::vector<Task<Job, Result>*>;
+
+  void encode(const Chosen& windows, const std::function<void()>& checkpoint);
   void decode(Tasks& tasks, const std::function<void()>& checkpoint);
   graph::Runner& aligner_for(const WindowJob& window);
   std::unique_ptr<graph::Context> take_context();

@@ -45,6 +45,17 @@ TEST(RandomGraphs, RunOnTheCpuAsInTheInterpreter) {
   EXPECT_EQ(operations.size(), std::variant_size_v<graph::Operation>);
 }
 
+TEST(RandomGraphs, GiveTheSameBitsOnAnyNumberOfThreads) {
+  for (unsigned seed = 0; seed < kScenarios; seed += 3) {
+    const testing::Scenario scenario = testing::random_scenario(seed);
+    const auto alone = play(scenario, *load(scenario.module, {.threads = 1}));
+    for (const int threads : {2, 16}) {
+      const auto worst = worst_error(play(scenario, *load(scenario.module, {.threads = threads})), alone);
+      ASSERT_EQ(worst.error, 0) << "seed " << seed << ", " << threads << " threads: " << worst.where;
+    }
+  }
+}
+
 class NamedGraphs : public ::testing::Test {
  protected:
   static constexpr int kColumns = 128;
