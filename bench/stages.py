@@ -39,7 +39,7 @@ type Times = tuple[float, float | None]
 
 def time_each(engines: Engines, config: dict[str, Any], openvino: bool) -> Iterator[tuple[str, Times]]:
     """Milliseconds for the encoder and for a token."""
-    command = [engines.hearth, "bench", "-m", engines.model, "-t", engines.threads, "--json"]
+    command = [engines.hearth, "bench", "--device", "cpu", "-m", engines.model, "-t", engines.threads, "--json"]
     ours = json.loads(run_measured([*command, "--repeats", REPEATS, "--tokens", TOKENS])[0])["milliseconds"]
     yield "hearth", (ours["encoder"], ours["token"])
     limits = json.loads(run_measured([engines.hearth.with_name("hearth_limits"), engines.threads])[0])
