@@ -4,7 +4,8 @@ string(REGEX MATCH "[0-9.]+" version "${version}")
 project(hearth VERSION ${version} LANGUAGES CXX)
 
 option(HEARTH_BUILD_PROGRAM "Build the program, and not only the library" ${PROJECT_IS_TOP_LEVEL})
-option(HEARTH_BUILD_TESTS "Build the unit tests and benchmarks" OFF)
+set(HEARTH_BUILD_TESTS OFF CACHE STRING "Build the unit tests and benchmarks: ON, OFF, or IF_FOUND for their libraries")
+option(HEARTH_LEAN "Leave out the other devices' back ends, and the kernels that this processor has no use for" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -26,6 +27,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
+include(cmake/QuickCompile.cmake)
 
 hearth_layer(base LINKS Threads::Threads PkgConfig::xxhash ${CMAKE_DL_LIBS})
 hearth_layer(kernels USES base LINKS hwy::hwy)
@@ -48,13 +50,13 @@ hearth_layer(text USES graph formats models media
   LINKS nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::pcre2 PkgConfig::utf8proc)
 hearth_layer(hub USES formats LINKS nlohmann_json::nlohmann_json CURL::libcurl OpenSSL::Crypto)
 hearth_layer(api USES graph backends/cpu reference formats models media commands speech text hub)
+hearth_compile_quickly(hearth_graph hearth_formats hearth_models hearth_commands hearth_speech hearth_text)
+hearth_compile_quickly(COLD hearth_hub hearth_api)
 target_compile_features(hearth_api PUBLIC cxx_std_20)
 add_library(hearth::hearth ALIAS hearth_api)
 include(cmake/Modules.cmake)
 include(cmake/PackagedData.cmake)
-# Kept out of the unity build: each configures Highway for one instruction set before including it.
-file(GLOB kernel_targets src/kernels/targets/*.cc)
-set_source_files_properties(${kernel_targets} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+include(cmake/KernelTargets.cmake)
 
 # A project that takes Hearth in wants only the library.
 if(NOT HEARTH_BUILD_PROGRAM)
@@ -63,19 +65,25 @@ endif()
 
 hearth_layer(relay USES formats media speech hub LINKS nlohmann_json::nlohmann_json CURL::libcurl PkgConfig::archive)
 hearth_layer(home_assistant USES formats commands LINKS nlohmann_json::nlohmann_json CURL::libcurl PkgConfig::xxhash)
-hearth_layer(serve USES formats media commands speech text hub relay home_assistant api LINKS nlohmann_json::nlohmann_json OpenSSL::Crypto resolv)
+hearth_layer(serve USES formats media commands speech text hub relay home_assistant api LINKS nlohmann_json::nlohmann_json CURL::libcurl OpenSSL::Crypto resolv)
 hearth_layer(cli USES formats media commands speech hub home_assistant api serve LINKS CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+hearth_layer(c_api USES media speech api LINKS nlohmann_json::nlohmann_json)
+hearth_compile_quickly(COLD hearth_relay hearth_home_assistant hearth_serve hearth_cli hearth_c_api)
 include(cmake/WebPage.cmake)
-target_include_directories(hearth_serve SYSTEM PUBLIC ${HTTPLIB_INCLUDE_DIR})
+target_include_directories(hearth_serve SYSTEM PRIVATE ${BEAST_INCLUDE_DIR})
 set_source_files_properties(src/serve/net/http_connection.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set(backends_file ${PROJECT_SOURCE_DIR}/src/relay/backends.json)
 set_source_files_properties(src/relay/catalog.cc PROPERTIES
   COMPILE_DEFINITIONS HEARTH_BACKENDS_FILE="${backends_file}" OBJECT_DEPENDS ${backends_file})
 
 add_executable(hearth src/cli/main.cc)
-target_link_libraries(hearth PRIVATE hearth_cli CLI11::CLI11)
+target_link_libraries(hearth PRIVATE hearth_cli)
 include(cmake/Install.cmake)
 
+if(HEARTH_BUILD_TESTS STREQUAL "IF_FOUND")
+  find_package(rapidcheck QUIET)
+  set(HEARTH_BUILD_TESTS ${rapidcheck_FOUND})
+endif()
 if(HEARTH_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

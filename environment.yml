@@ -1,18 +1,15 @@
-# What it takes to build Hearth and its C++ tests. ./run installs it on first use.
+# What it takes to build Hearth for the CPU. ./run installs it on first use, and scripts/extras/ when they are wanted.
 name: hearth
 channels:
   - conda-forge
   - nodefaults
 dependencies:
   - clangxx >=22,<23
-  - clang-tools >=22,<23
-  - compiler-rt >=22,<23
   - lld >=22,<23
   - cmake >=3.29,<5
   - ninja >=1.11,<2
   - pkg-config >=0.29,<1
-  - patchelf >=0.17,<1
-  # Only to fetch the voice activity model, Home Assistant's sentences and OpenVINO, which are Python packages.
+  # Only to fetch the voice activity model and Home Assistant's sentences, which are Python packages.
   - pip >=24,<27
   - libhwy >=1.4,<2
   - ffmpeg >=9,<10 lgpl*
@@ -21,7 +18,7 @@ dependencies:
   - libwebp-base >=1.3,<2
   - libcurl >=8,<9
   - openssl >=3,<4
-  - cpp-httplib >=0.43,<0.44
+  - libboost-headers >=1.86,<2
   - nlohmann_json >=3.11,<4
   - cli11 >=2.4,<3
   - tomlplusplus >=3.3,<4
@@ -33,10 +30,3 @@ dependencies:
   - xxhash >=0.8,<0.9
   - zlib >=1.3,<2
   - libarchive >=3.7,<4 lgpl*
-  # For its ggml, which has a Vulkan back end.
-  - llama.cpp >=9222,<10000 cpu*
-  - gtest >=1.15,<2
-  - rapidcheck
-  - pip:
-      # conda-forge's has no headers.
-      - openvino>=2026.4,<2027

@@ -1,4 +1,5 @@
 foreach(name latency limits short_windows sparse)
   add_executable(hearth_${name} ${name}.cc)
   target_link_libraries(hearth_${name} PRIVATE hearth::hearth)
+  hearth_compile_quickly(hearth_${name})
 endforeach()

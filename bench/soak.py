@@ -1,6 +1,6 @@
 """Mixes voice commands, long files, chat and cancellations on one server, and checks that every answer stays the same.
 
-bench/soak.py RECORDINGS --model small --minutes 20
+bench/soak.py RECORDINGS --model parakeet --home HOME --chat-model GGUF --minutes 20
 """
 
 import json
@@ -79,12 +79,12 @@ class Soak:
 def main() -> None:
     parser = common_parser(__doc__)
     parser.add_argument("--chat-model", default="smollm2-135m")
+    parser.add_argument("--home", type=Path, help="a home file, whose sentences the commands are then matched with")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--minutes", type=float, default=20)
     arguments = parser.parse_args()
-    with serve(
-        arguments.hearth, ["-m", arguments.model, "-m", arguments.chat_model, "-t", arguments.threads]
-    ) as server:
+    flags = ["-m", arguments.model, "-m", arguments.chat_model, "-t", arguments.threads]
+    with serve(arguments.hearth, flags + (["--home", arguments.home] if arguments.home else [])) as server:
         soak, end = Soak(server, arguments.recordings), time.monotonic() + 60 * arguments.minutes
 
         def repeat(act: Callable[[random.Random], None]) -> None:

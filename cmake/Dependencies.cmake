@@ -17,8 +17,8 @@ if(CMAKE_CROSSCOMPILING)
 else()
   find_package(hwy 1.4 REQUIRED)
 endif()
-# Only the header: its CMake package would switch on TLS and compression, which a proxy does better.
-find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
+# conda-forge's package of only the headers has no CMake files.
+find_path(BEAST_INCLUDE_DIR boost/beast/version.hpp REQUIRED)
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(ffmpeg REQUIRED IMPORTED_TARGET libavformat libavcodec libavutil libswresample)
 pkg_check_modules(images REQUIRED IMPORTED_TARGET libjpeg libpng libwebpdemux libwebp)

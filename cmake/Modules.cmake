@@ -11,7 +11,7 @@ function(hearth_module name)
 endfunction()
 
 option(HEARTH_BUILD_MODULES "Build the OpenVINO and ggml back ends, if their libraries are found" ${PROJECT_IS_TOP_LEVEL})
-if(NOT HEARTH_BUILD_MODULES)
+if(HEARTH_LEAN OR NOT HEARTH_BUILD_MODULES)
   return()
 endif()
 

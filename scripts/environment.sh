@@ -52,30 +52,72 @@ is_current() {
   [[ -f $stamp && $(<"$stamp") == "$(stamp_text "$1" "$2")" ]]
 }
 
-install_environment() {
-  # Another run may have done it while this one waited for the lock.
-  if is_current "$1" "$2"; then return; fi
-  local prefix installer
-  prefix=$(realpath "$environments")/$1
-  if [[ -L $environments && -e $prefix ]]; then
-    die "$prefix does not match $2, but .env is a link, so other checkouts may use it; delete it to have it redone"
-  fi
-
+# run_installer create|update PREFIX FILE
+run_installer() {
+  local installer
   if ! installer=$(type -P micromamba || type -P mamba || type -P conda); then
     installer=$environments/micromamba-$micromamba_version
     [[ -x $installer ]] || fetch_micromamba "$installer"
     export MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$environments/packages}
   fi
-  echo "Installing $2 into $prefix"
+  echo "Installing $3 into $2"
+  # Variables, because older releases of `env create` have no --yes.
+  CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$installer" env "$1" --prefix "$2" --file "$3" ||
+    die "$installer could not install $3"
+}
+
+# install_compactly PREFIX FILE: leaves no second copy of the packages in the installer's cache.
+install_compactly() {
+  local cache=$1-packages
+  rm -rf "$cache"
+  mkdir "$cache"
+  CONDA_PKGS_DIRS=$cache run_installer create "$1" "$2"
+  # ./package needs the licences. The compiler's copy of glibc has 200 MB of locales, which no build reads.
+  find "$cache" ! -type d ! -path '*/info/licenses/*' ! -path '*/info/index.json' -delete
+  find "$cache" -mindepth 1 -type d -empty -delete
+  rm -rf "$1"/*-conda-linux-gnu/sysroot/usr/lib64/locale
+}
+
+install_environment() {
+  # Another run may have done it while this one waited for the lock.
+  if is_current "$1" "$2"; then return; fi
+  local prefix
+  prefix=$(realpath "$environments")/$1
+  if [[ -L $environments && -e $prefix ]]; then
+    die "$prefix does not match $2, but .env is a link, so other checkouts may use it; delete it to have it redone"
+  fi
   rm -f "$prefix/.stamp"
   rm -rf "$prefix"
-  # Variables, because older releases of `env create` have no --yes.
-  CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$installer" env create --prefix "$prefix" --file "$2" ||
-    die "$installer could not install $2"
+  if [[ $1 == build ]]; then install_compactly "$prefix" "$2"; else run_installer create "$prefix" "$2"; fi
   stamp_text "$1" "$2" >"$prefix/.stamp"
 }
 
 # ensure_environment NAME FILE: makes .env/NAME hold what the file lists.
 ensure_environment() {
   is_current "$1" "$2" || with_lock "$environments/.lock" install_environment "$1" "$2"
+}
+
+has_extra() {
+  local stamp=$environments/build/.extra-$1
+  [[ -f $stamp && $(<"$stamp") == "$(<"$root/scripts/extras/$1.yml")" ]]
+}
+
+install_extra() {
+  if has_extra "$1"; then return; fi
+  local prefix record
+  prefix=$(realpath "$environments")/build
+  local before=("$prefix"/conda-meta/*.json)
+  run_installer update "$prefix" "$root/scripts/extras/$1.yml"
+  # If the installer has replaced a package, all that was built with the old one must be built again.
+  for record in "${before[@]}"; do [[ -e $record ]] || touch "$prefix/.stamp"; done
+  cat "$root/scripts/extras/$1.yml" >"$prefix/.extra-$1"
+}
+
+# ensure_build_environment EXTRA...: makes .env/build hold environment.yml, and these files of scripts/extras/.
+ensure_build_environment() {
+  # The oldest glibc that the program will run on. The compiler's copy of it is also half the size of a newer one.
+  local -x CONDA_OVERRIDE_GLIBC=2.28
+  ensure_environment build "$root/environment.yml"
+  local extra
+  for extra; do has_extra "$extra" || with_lock "$environments/.lock" install_extra "$extra"; done
 }

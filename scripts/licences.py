@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 # Their headers are compiled into the program.
-HEADER_PACKAGES = ("cli11", "cpp-httplib", "libhwy", "nlohmann_json", "tomlplusplus")
+HEADER_PACKAGES = ("cli11", "libboost-headers", "libhwy", "nlohmann_json", "tomlplusplus")
 LICENCE_KEPT_IN = {"libfreetype6": "freetype"}
 # Those of aarch64/debian.sh that are not only for the tests, as it configures them.
 DEBIAN_SOURCES = {"ffmpeg": "LGPL-2.1-or-later", "libarchive": "BSD-2-Clause", "xxhash": "BSD-2-Clause"}
@@ -54,7 +54,5 @@ def copy_licences(files: Iterable[Path], libraries: Path, toolchain: Path, folde
         )
         packages += copy_from_debian(libraries / "debian", folder)
         sources.append("`apt-get source NAME=VERSION` fetches each of Debian's, and NAME/recipe says how it was built.")
-    title = (
-        "Hearth comes with these packages, unchanged but for their debugging symbols and where they look for libraries."
-    )
+    title = "Hearth comes with these packages, unchanged but for their debugging symbols and how they are linked."
     (folder / "README").write_text("\n".join([title, "", *sorted(packages), "", *sources]) + "\n")

@@ -1,9 +1,6 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-# Tests take longer to compile than to run.
-add_compile_options(-O1)
-
 # One program per layer, from the *_test.cc files of the folder that mirrors it.
 foreach(folder base kernels graph backends/cpu formats media commands speech text hub api serve cli)
   string(REPLACE "/" "_" name ${folder})
@@ -15,6 +12,8 @@ foreach(folder base kernels graph backends/cpu formats media commands speech tex
   target_include_directories(${name}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_definitions(${name}_test PRIVATE HEARTH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${name}_test PRIVATE hearth_${name} GTest::gmock GTest::gtest_main rapidcheck)
+  # Tests take longer to compile than to run.
+  hearth_compile_quickly(COLD ${name}_test)
   add_test(NAME ${name} COMMAND ${name}_test)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endforeach()
@@ -24,6 +23,7 @@ foreach(name probe schema_probe sentence_probe text_probe)
   add_executable(hearth_${name} tools/${name}.cc)
   target_include_directories(hearth_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(hearth_${name} PRIVATE hearth::hearth)
+  hearth_compile_quickly(COLD hearth_${name})
 endforeach()
 
 add_library(kill_on_sync MODULE tools/kill_on_sync.cc)
@@ -40,6 +40,7 @@ set_target_properties(failing_ggml PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_R
 add_library(fuzz_targets STATIC fuzz/targets.cc)
 target_include_directories(fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(fuzz_targets PUBLIC hearth_serve)
+hearth_compile_quickly(COLD fuzz_targets)
 target_sources(serve_test PRIVATE fuzz/findings_test.cc)
 target_link_libraries(serve_test PRIVATE fuzz_targets)
 if(HEARTH_BUILD_FUZZER)
@@ -49,4 +50,11 @@ if(HEARTH_BUILD_FUZZER)
   add_executable(hearth_fuzz fuzz/fuzzer.cc)
   target_link_libraries(hearth_fuzz PRIVATE fuzz_targets -fsanitize=fuzzer)
 endif()
+
+enable_language(C)
+add_executable(hearth_c_example ${PROJECT_SOURCE_DIR}/examples/transcribe.c)
+target_include_directories(hearth_c_example PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(hearth_c_example PRIVATE hearth_shared)
+set_target_properties(hearth_c_example PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF UNITY_BUILD OFF)
+
 add_subdirectory(released)

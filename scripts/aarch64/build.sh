@@ -15,13 +15,13 @@ need_debian_package() {
 link_headers() {
   local path
   mkdir -p "$arm_prefix"/{lib,share}/cmake
-  for path in include/{CLI,httplib.h,hwy,nlohmann,toml++} share/cmake/{CLI11,nlohmann_json} lib/cmake/tomlplusplus; do
+  for path in include/{boost,CLI,hwy,nlohmann,toml++} share/cmake/{CLI11,nlohmann_json} lib/cmake/tomlplusplus; do
     ln -sfnr "${environments:?}/build/$path" "$arm_prefix/$path"
   done
 }
 
 install_arm_libraries() {
-  ensure_environment build "$root/environment.yml"
+  ensure_build_environment
   ensure_environment package-tools "$root/scripts/package-tools.yml"
   # The installer would otherwise choose packages for this machine's processor and glibc.
   CONDA_SUBDIR=linux-aarch64 CONDA_OVERRIDE_GLIBC=2.34 ensure_environment aarch64 "$root/scripts/aarch64/libraries.yml"

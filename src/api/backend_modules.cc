@@ -41,8 +41,8 @@ std::string libraries_loaded_since(const std::set<std::string>& before) {
 BackendModule open_module(std::string_view name) try {
   const std::filesystem::path path = module_folder() / std::format("{}.so", name);
   if (!std::filesystem::exists(path))
-    return {.problem = std::format("{} is not installed: take the -gpu package, or build Hearth with {}", path.string(),
-                                   name)};
+    return {.problem = std::format("{} is not installed: take the -gpu package, or in a checkout run './run devices'",
+                                   path.string())};
   const std::set<std::string> before = loaded_libraries();
   void* library = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = library != nullptr ? ::dlsym(library, "hearth_backend") : nullptr;

@@ -18,8 +18,8 @@ Reply LanguageModel::chat(const std::vector<Message>& messages, const ChatOption
 }
 
 Reply LanguageModel::complete(const std::string& prompt, const GenerateOptions& options) const {
-  return loaded_->generate(
-      text::completion_request(text::prompt_tokens(loaded_->model().conventions, prompt), options));
+  return loaded_->generate(text::completion_request(
+      text::prompt_tokens(loaded_->model().conventions, prompt, loaded_->model().context_length), options));
 }
 
 }  // namespace hearth

@@ -101,7 +101,7 @@ text::Model load_language_model(const std::string& name, const ModelOptions& opt
   // A wrong option should not wait for a download.
   check_model_options(options);
   choose_language_device(options);
-  return load_language_model(formats::open_language_checkpoint(hub::resolve_model(name, options.on_download)), options);
+  return load_language_model(formats::open_language_checkpoint(hub::resolve_model(name, options)), options);
 }
 
 std::uint64_t expected_memory(const formats::LanguageCheckpoint& checkpoint, const ModelOptions& options) {

@@ -3,6 +3,7 @@
 #include "api/devices.h"
 #include "base/derived_cache.h"
 #include "base/fail.h"
+#include "base/machine.h"
 #include "base/precision_name.h"
 #include "formats/named_tensors.h"
 #include "hub/resolve.h"
@@ -34,16 +35,22 @@ Mapping load_padding_survey(const formats::WhisperCheckpoint& checkpoint, const 
   return load_or_derive(survey, derive, this_thread, options.on_warning);
 }
 
-std::uint64_t whisper_memory(const formats::WhisperConfig& config, Precision precision) {
+std::uint64_t whisper_memory(const formats::WhisperConfig& config, const ModelOptions& options) {
   const double width = config.width;
   const double weights = width * (config.vocabulary_size * 1.5 +
                                   config.encoder.layers * (4 * width + 2 * config.encoder.feed_forward_width) +
                                   config.decoder.layers * (8 * width + 2 * config.decoder.feed_forward_width));
-  // Four windows at once, each with a cross-attention KV cache, and the encoder's activations.
+  const double bytes_per_value = options.precision == Precision::f32 ? 4 : 68.0 / 64;
   const double window = width * config.encoder.positions;
-  const double contexts = 4 * config.decoder.layers * 2 * window;
-  const double bytes_per_value = precision == Precision::f32 ? 4 : 68.0 / 64;
-  return static_cast<std::uint64_t>(bytes_per_value * (weights + contexts) + 12 * sizeof(float) * window);
+  const int threads = options.threads > 0 ? options.threads : default_thread_count();
+  double bytes = bytes_per_value * weights;
+  // Each class of work has its windows' KV caches, and its own encoder's activations.
+  for (const WorkClass work_class : {WorkClass::live, WorkClass::interactive, WorkClass::batch}) {
+    const int windows = speech::WhisperWorker::windows_held(work_class, threads);
+    bytes += windows * config.decoder.layers * 2 * window * bytes_per_value;
+    bytes += std::clamp(threads / 4, 1, windows) * 8 * sizeof(float) * window;
+  }
+  return static_cast<std::uint64_t>(bytes);
 }
 
 speech::Whisper load_whisper_on(const Device& device, const formats::WhisperCheckpoint& checkpoint,
@@ -62,7 +69,7 @@ std::unique_ptr<speech::ChunkRecognizer> open_whisper_recognizer(const std::file
                                                                  const Device& device, const ModelOptions& options,
                                                                  const ReserveMemory& reserve) {
   const formats::WhisperCheckpoint checkpoint = formats::open_whisper_checkpoint(path);
-  if (reserve) reserve(whisper_memory(checkpoint.config, options.precision));
+  if (reserve) reserve(whisper_memory(checkpoint.config, options));
   return std::make_unique<speech::WhisperRecognizer>(load_whisper_on(device, checkpoint, options), device.arbiter(),
                                                      voice_activity_model());
 }
@@ -78,8 +85,7 @@ speech::RecognizerTraits expected_whisper_traits(std::string_view name) {
 
 speech::Whisper load_whisper(const std::string& name, const ModelOptions& options) {
   const Device device = choose_speech_device(options);
-  return load_whisper_on(device, formats::open_whisper_checkpoint(hub::resolve_model(name, options.on_download)),
-                         options);
+  return load_whisper_on(device, formats::open_whisper_checkpoint(hub::resolve_model(name, options)), options);
 }
 
 }  // namespace hearth::api

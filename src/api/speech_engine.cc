@@ -59,7 +59,7 @@ std::unique_ptr<speech::Recognizer> load_recognizer(const std::string& name, con
   // A wrong option should not wait for a download.
   check_model_options(options);
   choose_speech_device(options);
-  return open_recognizer(hub::resolve_model(name, options.on_download), options);
+  return open_recognizer(hub::resolve_model(name, options), options);
 }
 
 speech::RecognizerTraits expected_traits(const formats::ModelType* type, std::string_view name) {

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <random>
 
+#include "base/caller.h"
 #include "base/environment.h"
 #include "base/fail.h"
 
@@ -57,9 +58,10 @@ FileDescriptor lock_file(const std::filesystem::path& path) {
     FileDescriptor lock(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
     if (!lock) fail_errno(path, "create");
     struct stat status{};
-    if (::flock(lock.get(), LOCK_EX) != 0 || ::fstat(lock.get(), &status) != 0) {
-      if (errno != EINTR) fail_errno(path, "lock");
+    for (; ::flock(lock.get(), LOCK_EX | LOCK_NB) != 0; Caller::sleep_for(kCancellationDelay)) {
+      if (errno != EWOULDBLOCK) fail_errno(path, "lock");
     }
+    if (::fstat(lock.get(), &status) != 0) fail_errno(path, "lock");
     // Another client may delete the file as it lets go, and a lock on a deleted file keeps nobody out.
     if (status.st_nlink > 0) return lock;
   }

@@ -55,6 +55,23 @@ inline std::vector<std::string> list_items(std::string_view text) {
   return items;
 }
 
+/// Spells out the control characters, but for tabs and line breaks, so that a terminal shows them and obeys none.
+inline std::string printable(std::string_view text) {
+  std::string result;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    // U+0080 to U+009F are controls too.
+    const bool is_c1 = text[at] == '\xC2' && at + 1 < text.size() && (text[at + 1] & 0xE0) == 0x80;
+    const auto code = static_cast<unsigned char>(text[is_c1 ? ++at : at]);
+    if (is_c1 || code == 0x7F || (code < ' ' && code != '\t' && code != '\n')) {
+      constexpr std::string_view kDigits = "0123456789abcdef";
+      result += {'\\', 'x', kDigits[code / 16], kDigits[code % 16]};
+    } else {
+      result += text[at];
+    }
+  }
+  return result;
+}
+
 inline bool is_hex(std::string_view text, std::size_t digits) {
   return text.size() == digits && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }

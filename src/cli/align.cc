@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/notes.h"
 #include "cli/output_file.h"
 #include "cli/progress_bar.h"
 #include "cli/transcribe_flags.h"
@@ -53,9 +54,9 @@ Transcript hear_for_alignment(const AlignFlags& flags) {
 void report_missing(const AlignFlags& flags, const speech::MissingPassage& passage) {
   constexpr std::size_t kShownCharacters = 70;
   const std::u32string text = speech::to_code_points(passage.text);
-  std::cerr << std::format("hearth: {}:{}: not in the audio, at {:.1f} s: {}{}\n", flags.script, passage.line,
-                           passage.time, speech::to_utf8(text.substr(0, kShownCharacters)),
-                           text.size() > kShownCharacters ? "..." : "");
+  print_note(std::format("{}:{}: not in the audio, at {:.1f} s: {}{}", flags.script, passage.line, passage.time,
+                         speech::to_utf8(text.substr(0, kShownCharacters)),
+                         text.size() > kShownCharacters ? "..." : ""));
 }
 
 std::string aligned_document(const Transcript& transcript, const speech::TimedScript& timed, speech::Format format,
@@ -82,7 +83,7 @@ void align_script(AlignFlags flags) {
   const std::string script = read_script(flags);
 
   Transcript transcript = hear_for_alignment(flags);
-  for (const std::string& note : transcript.notes) std::cerr << std::format("hearth: {}: {}\n", flags.audio, note);
+  for (const std::string& note : transcript.notes) print_note(std::format("{}: {}", flags.audio, note));
   speech::TimedScript timed = speech::time_script(script, transcript.segments);
   if (timed.agreement == 0) fail("{}: none of it was heard in {}", flags.script, flags.audio);
   for (const speech::MissingPassage& passage : timed.missing) report_missing(flags, passage);

@@ -9,6 +9,7 @@
 #include "cli/check_report.h"
 #include "cli/commands.h"
 #include "cli/model_flags.h"
+#include "cli/notes.h"
 #include "speech/stage_times.h"
 
 namespace hearth::cli {
@@ -36,7 +37,7 @@ std::vector<api::Device> devices_to_time(ModelOptions options) {
       options.device = device.name;
       devices.push_back(api::choose_speech_device(options));
     } catch (const OptionError& error) {
-      std::cerr << std::format("hearth: left out: {}\n", error.what());
+      print_note(std::format("left out: {}", error.what()));
     }
   }
   if (devices.empty()) fail<OptionError>("no device has these options");

@@ -4,10 +4,12 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/atomic_file.h"
 #include "base/fail.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/model_flags.h"
+#include "cli/notes.h"
 #include "formats/text_file.h"
 #include "hearth/language_model.h"
 #include "hub/model_name.h"
@@ -32,6 +34,10 @@ struct ChatArguments {
 };
 
 volatile std::sig_atomic_t interrupted = 0;
+
+void write_output(const std::string& text) {
+  write_all(STDOUT_FILENO, std::as_bytes(std::span(text)), "standard output");
+}
 
 nlohmann::ordered_json figures_of(const Reply& reply) {
   return {{"prompt_tokens", reply.prompt_tokens},       {"cached_tokens", reply.cached_tokens},
@@ -61,9 +67,9 @@ class Conversation {
         options_(std::move(options)),
         images_(images_of(arguments)),
         model_(LanguageModel::load(arguments.model.name, arguments.model.reporting(arguments.quiet))) {
-    if (!arguments.json) options_.on_text = [](const std::string& text) { std::cout << text << std::flush; };
+    if (!arguments.json) options_.on_text = write_output;
     if (!arguments.json && !arguments.quiet) options_.on_reasoning = [](const std::string& text) { std::cerr << text; };
-    options_.should_cancel = [] { return interrupted != 0 || !std::cout; };
+    options_.should_cancel = [] { return interrupted != 0; };
   }
 
   void answer(const std::string& question) {
@@ -95,7 +101,8 @@ class Conversation {
           answer(line);
         }
       } catch (const Error& error) {
-        std::cerr << "\nhearth: " << error.what() << '\n';
+        std::cerr << '\n';
+        print_note(error.what());
       }
       std::signal(SIGINT, SIG_DFL);
       interrupted = 0;
@@ -110,9 +117,9 @@ class Conversation {
                                      {"reasoning", reply.message.reasoning},
                                      {"finish_reason", cut ? "length" : "stop"}};
       line.update(figures_of(reply));
-      std::cout << line;
+      write_output(line.dump());
     }
-    std::cout << '\n' << std::flush;
+    write_output("\n");
     if (cut && reply.reply_tokens != options_.max_tokens)
       std::cerr << "hearth: warning: the context is full, so the reply was cut off\n";
     if (arguments_.timings) std::cerr << figures_of(reply) << '\n';

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/fail.h"
+#include "cli/notes.h"
 #include "hub/model_name.h"
 
 namespace hearth::cli {
@@ -22,7 +24,7 @@ void for_each_model(const std::vector<std::string>& names, const Action& action)
     try {
       action(model);
     } catch (const std::exception& error) {
-      std::cerr << "hearth: " << error.what() << '\n';
+      print_note(message_of(error));
       failed = true;
     }
   }

@@ -6,6 +6,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "cli/notes.h"
 #include "formats/text_file.h"
 #include "hub/model_name.h"
 
@@ -33,8 +34,7 @@ std::set<fs::path> recordings_below(const fs::path& folder) try {
       if (std::error_code broken; !entry->is_other(broken)) {
         found.insert(entry->path());
       } else {
-        std::cerr << std::format("hearth: {}: skipped: it is a pipe or a device, and not a file\n",
-                                 entry->path().string());
+        print_note(std::format("{}: skipped: it is a pipe or a device, and not a file", entry->path().string()));
       }
     }
   }

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/fail.h"
+#include "cli/notes.h"
 #include "media/pcm_decoder.h"
 #include "speech/option_check.h"
 
@@ -85,7 +86,7 @@ void transcribe_live(const TranscribeFlags& flags) {
 
   const auto recognizer = flags.model.load_recognizer(flags.quiet);
   for (const std::string& remark : speech::unused_options(options, options.language))
-    std::cerr << std::format("hearth: warning: {}\n", remark);
+    print_note(std::format("warning: {}", remark));
   const auto stream = recognizer->listen(options, {.on_text = on_text, .keep_segments = false});
   read_pcm(
       [&](std::span<const float> samples) {

@@ -4,6 +4,7 @@
 
 #include "api/devices.h"
 #include "api/speech_engine.h"
+#include "cli/notes.h"
 #include "cli/progress_bar.h"
 
 namespace hearth::cli {
@@ -11,7 +12,7 @@ namespace hearth::cli {
 ModelOptions ModelFlags::reporting(bool quiet) const {
   ModelOptions result = options;
   if (!quiet) result.on_download = download_reporter();
-  result.on_warning = [](const std::string& warning) { std::cerr << std::format("hearth: warning: {}\n", warning); };
+  result.on_warning = [](const std::string& warning) { print_note(std::format("warning: {}", warning)); };
   return result;
 }
 
@@ -20,7 +21,7 @@ std::unique_ptr<speech::Recognizer> ModelFlags::load_recognizer(bool quiet) cons
   if (!quiet && options.device == "auto") {
     const api::Device device =
         recognizer->has_fallen_back() ? api::cpu_device(options.threads) : api::choose_speech_device(options);
-    std::cerr << std::format("hearth: using {} ({})\n", device.name, device.description);
+    print_note(std::format("using {} ({})", device.name, device.description));
   }
   return recognizer;
 }

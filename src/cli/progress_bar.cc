@@ -9,6 +9,7 @@
 #include <iostream>
 #include <memory>
 
+#include "base/text.h"
 #include "cli/byte_size.h"
 
 namespace hearth::cli {
@@ -35,7 +36,7 @@ std::string_view tail(std::string_view text, std::size_t count) {
 
 std::string progress_line(std::string_view label, std::optional<double> fraction, std::string_view detail,
                           int columns) {
-  std::string line(label);
+  std::string line = replaced(printable(label), "\n", " ");
   if (fraction) {
     const double done = std::clamp(*fraction, 0.0, 1.0);
     const int width = std::min(columns / 4, 30);
@@ -73,7 +74,7 @@ std::function<void(const DownloadProgress&)> download_reporter() {
     constexpr std::uint64_t kLarge = 10'000'000;
     if (progress.bytes_total < kLarge || progress.file == announced) return;
     announced = progress.file;
-    std::cerr << std::format("Downloading {} ({})\n", progress.file, byte_size(progress.bytes_total));
+    std::cerr << std::format("Downloading {} ({})\n", printable(progress.file), byte_size(progress.bytes_total));
   };
 }
 

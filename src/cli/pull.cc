@@ -3,8 +3,10 @@
 #include <iostream>
 #include <memory>
 
+#include "base/caller.h"
 #include "cli/commands.h"
 #include "cli/each_model.h"
+#include "cli/notes.h"
 #include "cli/progress_bar.h"
 
 namespace hearth::cli {
@@ -21,6 +23,7 @@ void add_pull(CLI::App& app) {
   command->add_flag("--update", arguments->update, "Ask the hub for a newer version of a cached model");
   command->callback([arguments] {
     const hub::Reuse reuse = arguments->update ? hub::Reuse::never : hub::Reuse::if_intact;
+    const Caller caller({}, print_note);
     for_each_model(arguments->models, [&](const hub::ModelId& model) {
       const std::filesystem::path path = hub::pull_model(model, reuse, download_reporter());
       std::cout << path.string() << '\n';

@@ -4,6 +4,7 @@
 #include <format>
 #include <iostream>
 
+#include "cli/notes.h"
 #include "speech/recording/track_choice.h"
 
 namespace hearth::cli {
@@ -19,10 +20,10 @@ void list_tracks(const std::vector<Input>& inputs) {
           line += std::format(", {} channel{}, {} Hz", track.channels, track.channels > 1 ? "s" : "", track.rate);
         if (track.is_default) line += ", default";
         if (track.is_secondary) line += ", commentary or description";
-        std::cout << (inputs.size() > 1 ? input.path + ": " : "") << line << '\n';
+        std::cout << printable((inputs.size() > 1 ? input.path + ": " : "") + line) << '\n';
       }
     } catch (const Error& error) {
-      std::cerr << std::format("hearth: {}\n", error.what());
+      print_note(error.what());
       failed = true;
     }
   }

@@ -9,6 +9,7 @@
 #include "base/fail.h"
 #include "cli/commands.h"
 #include "cli/live.h"
+#include "cli/notes.h"
 #include "cli/output_plan.h"
 #include "cli/progress_bar.h"
 #include "cli/track_list.h"
@@ -24,8 +25,6 @@ std::string minutes_and_seconds(double seconds) {
   const auto whole = static_cast<std::int64_t>(seconds);
   return std::format("{}:{:02}", whole / 60, whole % 60);
 }
-
-void print_note(const std::string& note) { std::cerr << std::format("hearth: {}\n", note); }
 
 class TranscribeCommand {
  public:
@@ -48,8 +47,7 @@ class TranscribeCommand {
     }
     if (shared_) shared_->finish();
     if (skipped > 0 && !flags_.quiet)
-      std::cerr << std::format("hearth: {} of {} were done already; --overwrite does them again\n", skipped,
-                               inputs.size());
+      print_note(std::format("{} of {} were done already; --overwrite does them again", skipped, inputs.size()));
     return !failed_;
   }
 
@@ -110,7 +108,7 @@ class TranscribeCommand {
     } catch (const OptionError&) {
       throw;
     } catch (const Error& error) {
-      std::cerr << std::format("hearth: {}\n", error.what());
+      print_note(error.what());
       failed_ = true;
       return false;
     }
@@ -153,7 +151,7 @@ class TranscribeCommand {
       fraction = progress.seconds_done / *progress.seconds_total;
     }
     if (flags_.print_progress && ::isatty(STDERR_FILENO) == 0) {
-      std::cerr << std::format("{}: {}\n", input, detail);
+      std::cerr << std::format("{}: {}\n", printable(input), detail);
     } else if (flags_.print_progress || !flags_.quiet) {
       bar.update(input, fraction, detail);
     }

@@ -42,7 +42,7 @@ void TranscriptWriter::add(const std::string& input, const Transcript& transcrip
 }
 
 void TranscriptWriter::add_text(const std::string& input, const std::string& text) {
-  const std::string heading = std::format("==> {} <==\n", formats::valid_utf8(input));
+  const std::string heading = std::format("==> {} <==\n", printable(formats::valid_utf8(input)));
   if (settings_.several && heading != heading_) {
     file_.write(heading_.empty() ? heading : '\n' + heading);
     heading_ = heading;

@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#include "base/caller.h"
 #include "base/fail.h"
 #include "base/mapping.h"
 #include "base/text.h"
@@ -41,6 +42,7 @@ bool has_digest(const std::filesystem::path& path, std::string_view digest) {
     const auto piece = file.bytes().subspan(offset, std::min(kPiece, file.size() - offset));
     check(EVP_DigestUpdate(context.get(), piece.data(), piece.size()));
     release_file_pages(piece);
+    Caller::check();
   }
   std::array<unsigned char, EVP_MAX_MD_SIZE> bytes{};
   unsigned size = 0;

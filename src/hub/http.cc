@@ -4,9 +4,12 @@
 
 #include <array>
 #include <cctype>
+#include <charconv>
+#include <ctime>
 #include <exception>
 #include <utility>
 
+#include "base/caller.h"
 #include "base/fail.h"
 #include "base/text.h"
 
@@ -50,6 +53,19 @@ std::size_t callback(char* data, std::size_t /*always one*/, std::size_t size, v
   return exchange.stopped || exchange.exception ? CURL_WRITEFUNC_ERROR : size;
 }
 
+/// As curl_easy_perform(), which could not be cancelled while the server is silent.
+CURLcode perform(CURLM* transfers, CURL* curl) {
+  const auto remove = [transfers](CURL* added) { curl_multi_remove_handle(transfers, added); };
+  const std::unique_ptr<CURL, decltype(remove)> added(curl, remove);
+  CURLMcode status = curl_multi_add_handle(transfers, curl);
+  for (int count = 0; status == CURLM_OK; Caller::check()) {
+    status = curl_multi_perform(transfers, &count);
+    if (const CURLMsg* ending = curl_multi_info_read(transfers, &count)) return ending->data.result;
+    curl_multi_poll(transfers, nullptr, 0, static_cast<int>(kCancellationDelay.count()), nullptr);
+  }
+  fail("libcurl failed: {}", curl_multi_strerror(status));
+}
+
 bool may_pass(CURLcode code) {
   switch (code) {
     case CURLE_COULDNT_CONNECT:
@@ -75,11 +91,24 @@ std::string HttpResponse::header(const std::string& name) const {
   return found == headers.end() ? "" : found->second;
 }
 
+void HttpResponse::fail_with(const std::string& message) const {
+  if (status != 408 && status != 429 && status < 500) throw Error(message);
+  // As in `Retry-After: 55`, `Retry-After: DATE` or `RateLimit: "api";r=0;t=55`. The last comes with any answer.
+  const std::string limit = status == 429 ? header("ratelimit") : "";
+  const std::size_t field = limit.rfind("t=");
+  const std::string asked = field == std::string::npos ? header("retry-after") : limit.substr(field + 2);
+  std::int64_t seconds = 0;
+  if (std::from_chars(asked.data(), asked.data() + asked.size(), seconds).ec != std::errc())
+    seconds = curl_getdate(asked.c_str(), nullptr) - std::time(nullptr);
+  throw TransientError(message, std::chrono::seconds(std::max<std::int64_t>(seconds, 0)));
+}
+
 HttpSession::HttpSession(std::string bearer_token, std::string certificate_bundle)
     : bearer_token_(std::move(bearer_token)),
       certificate_bundle_(std::move(certificate_bundle)),
-      curl_(curl_easy_init(), curl_easy_cleanup) {
-  if (!curl_) fail("libcurl cannot start");
+      curl_(curl_easy_init(), curl_easy_cleanup),
+      transfers_(curl_multi_init(), [](void* transfers) { curl_multi_cleanup(transfers); }) {
+  if (!curl_ || !transfers_) fail("libcurl cannot start");
 }
 
 HttpResponse HttpSession::send(const HttpRequest& request) {
@@ -113,7 +142,7 @@ HttpResponse HttpSession::send(const HttpRequest& request) {
       curl_slist_append(nullptr, ("Authorization: Bearer " + bearer_token_).c_str()), curl_slist_free_all);
   if (!bearer_token_.empty()) curl_easy_setopt(curl, CURLOPT_HTTPHEADER, authorization.get());
 
-  const CURLcode code = curl_easy_perform(curl);
+  const CURLcode code = perform(transfers_.get(), curl);
   curl_easy_reset(curl);  // It holds pointers to this call's variables.
   if (exchange.exception) std::rethrow_exception(exchange.exception);
   if (code == CURLE_OK || exchange.stopped) return std::move(exchange.response);

@@ -29,6 +29,8 @@ struct HttpResponse {
 
   /// Empty if absent.
   std::string header(const std::string& name) const;
+  /// For a status from 400 on. The error is a TransientError if another try may succeed.
+  [[noreturn]] void fail_with(const std::string& message) const;
 };
 
 struct HttpRequest {
@@ -54,6 +56,8 @@ class HttpSession {
   std::string bearer_token_;
   std::string certificate_bundle_;
   std::unique_ptr<void, void (*)(void*)> curl_;
+  /// Holds the connections.
+  std::unique_ptr<void, void (*)(void*)> transfers_;
 };
 
 using Sink = std::function<void(std::uint64_t offset, std::string_view piece)>;

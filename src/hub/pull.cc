@@ -10,6 +10,7 @@
 #include "hub/model_files.h"
 #include "hub/remote_repository.h"
 #include "hub/settings.h"
+#include "hub/verification.h"
 
 namespace hearth::hub {
 namespace {
@@ -113,7 +114,10 @@ fs::path pull_model(const ModelId& model, Reuse reuse, const DownloadCallback& o
     fail<OptionError>("{}: these weights need the files beside them; name {} alone", model.text(), model.repository);
   }
   const auto cached = CachedRepository(model.repository).find(model.file);
-  if (cached && reuse == Reuse::if_whole) return cached->path;
+  if (cached && reuse == Reuse::if_whole) {
+    verify_weights(*cached);
+    return cached->path;
+  }
   if (cached && reuse == Reuse::if_intact && std::ranges::all_of(cached->files, is_intact)) {
     if (model.file.empty()) require_known_kind(model, cached->path / kConfigFile);
     return cached->path;

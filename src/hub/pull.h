@@ -9,7 +9,7 @@ namespace hearth::hub {
 
 /// What it takes for a cached model to be used without asking the hub.
 enum class Reuse {
-  if_whole,   ///< All its files are there.
+  if_whole,   ///< All its files are there. Damaged weights are an error.
   if_intact,  ///< They also have the digests that the cache recorded.
   never,      ///< Ask for the newest commit. Files that have not changed are still kept.
 };

@@ -20,14 +20,6 @@ std::optional<Number> leading_number(std::string_view text) {
   return number;
 }
 
-/// From `RateLimit: "api";r=0;t=55`, else from `Retry-After: 55`.
-std::chrono::seconds asked_wait(const HttpResponse& response) {
-  const std::string limit = response.header("ratelimit");
-  const std::size_t field = limit.rfind("t=");
-  const std::string seconds = field == std::string::npos ? response.header("retry-after") : limit.substr(field + 2);
-  return std::chrono::seconds(leading_number<int>(seconds).value_or(0));
-}
-
 std::string_view explain(const HttpResponse& response, bool has_token) {
   if (response.header("x-error-code") == "GatedRepo") {
     return "it is gated: accept its terms on the hub, and set HF_TOKEN to your token";
@@ -100,9 +92,7 @@ HttpResponse RemoteRepository::send(const HttpRequest& request, const std::strin
   const std::string detail = response.header("x-error-message");
   const std::string message = std::format("{}: {} (HTTP {}{}{})", subject, explain(response, !settings_.token.empty()),
                                           response.status, detail.empty() ? "" : ": ", detail);
-  if (response.status == 429) throw TransientError(message, asked_wait(response));
-  if (response.status == 408 || response.status >= 500) throw TransientError(message);
-  throw Error(message);
+  response.fail_with(message);
 }
 
 }  // namespace hearth::hub

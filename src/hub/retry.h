@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
-#include <thread>
 
+#include "base/caller.h"
 #include "base/fail.h"
 #include "hub/http.h"
 
@@ -14,13 +14,17 @@ template <typename Attempt>
 auto with_retries(const Attempt& attempt) {
   using namespace std::chrono_literals;
   constexpr int kAttempts = 5;
+  // The hub counts requests in windows of 5 minutes.
+  constexpr auto kLongestWait = 10min;
   for (int failures = 1;; ++failures) {
     try {
       return attempt();
     } catch (const TransientError& error) {
-      if (error.wait > 60s) fail("{}; try again in {} s", error.what(), error.wait.count());
+      if (error.wait > kLongestWait) fail("{}; try again in {} s", error.what(), error.wait.count());
       if (failures == kAttempts) fail("{} (tried {} times)", error.what(), kAttempts);
-      std::this_thread::sleep_for(std::max<std::chrono::milliseconds>(error.wait, 100ms * (1 << failures)));
+      if (error.wait > 0s)
+        Caller::explain_delay(std::format("{}; waiting {} s, as it asks", error.what(), error.wait.count()));
+      Caller::sleep_for(std::max<std::chrono::milliseconds>(error.wait, 100ms * (1 << failures)));
     }
   }
 }

@@ -55,6 +55,9 @@ std::vector<InstructionSet> find_instruction_sets() {
   if (has_avx2) sets.push_back({avx2::target(), "avx2"});
   if (__builtin_cpu_supports("x86-64-v2")) sets.push_back({sse4::target(), "sse4"});
   sets.push_back({sse2::target(), "sse2"});
+  // A lean build has empty targets for the sets that it leaves out.
+  std::erase_if(sets, [](const InstructionSet& set) { return !set.int8.kernels || !set.f32.kernels; });
+  if (sets.empty()) fail("this program was built for another processor: delete build/default, and run ./run again");
   return sets;
 }
 
@@ -88,7 +91,8 @@ const InstructionSet& chosen_instruction_set() {
     if (!wanted || set.name == *wanted) return set;
     names += std::format("{}{}", names.empty() ? "" : ", ", set.name);
   }
-  fail<OptionError>("HEARTH_ISA is '{}', but this processor offers only {}", wanted.value_or(""), names);
+  fail<OptionError>("HEARTH_ISA is '{}', but this build, on this processor, offers only {}", wanted.value_or(""),
+                    names);
 }
 
 }  // namespace hearth::kernels

@@ -72,9 +72,9 @@ class Release {
   }
 
   void get(const std::string& url, std::uint64_t first_byte, const hub::Sink& sink) {
-    const int status = session_.send(hub::ranged_get(url, settings_.download_timeout, first_byte, sink)).status;
-    if (status >= 500) fail<hub::TransientError>("{}: HTTP {}", url, status);
-    if (status >= 400) fail("{}: HTTP {}", url, status);
+    const hub::HttpResponse response =
+        session_.send(hub::ranged_get(url, settings_.download_timeout, first_byte, sink));
+    if (response.status >= 400) response.fail_with(std::format("{}: HTTP {}", url, response.status));
   }
 
   const Backend& backend_;

@@ -66,9 +66,10 @@ Generation::Runner Generation::completion(const Json& prompt, const GenerateOpti
     return std::bind_front(&relay::ManagedLlama::complete, child, prompt);
   }
   text::Engine& engine = lease_->language();
-  const formats::LanguageConventions& conventions = engine.model().conventions;
+  const text::Model& model = engine.model();
   text::Request request = text::completion_request(
-      prompt.is_string() ? text::prompt_tokens(conventions, prompt.get<std::string>()) : prompt.get<std::vector<int>>(),
+      prompt.is_string() ? text::prompt_tokens(model.conventions, prompt.get<std::string>(), model.context_length)
+                         : prompt.get<std::vector<int>>(),
       options);
   engine.check(request);
   if (echo && options.logprobs) request.first_scored = 1;

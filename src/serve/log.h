@@ -1,7 +1,7 @@
 #pragma once
 
 #include <chrono>
-#include <cstdio>
+#include <cstdint>
 #include <format>
 #include <mutex>
 #include <set>
@@ -9,14 +9,16 @@
 
 namespace hearth::serve {
 
-/// One line on standard error, after the time in UTC.
+/// One line on standard error, after the time in UTC. If nobody reads them, lines are dropped and counted.
+void log_line(std::string text);
+std::uint64_t dropped_log_lines();
+
 template <typename... Args>
 void log(std::format_string<Args...> message, Args&&... args) {
-  std::string text = std::format(message, std::forward<Args>(args)...);
-  for (char& c : text) c = static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
-  std::fputs(std::format("{:%FT%TZ} {}\n", now, text).c_str(), stderr);
+  log_line(std::format(message, std::forward<Args>(args)...));
 }
+
+inline void log_warning(const std::string& warning) { log_line("warning: " + warning); }
 
 /// For warnings about something that a client sends with every request.
 class WarningLog {
@@ -26,7 +28,7 @@ class WarningLog {
     const std::string text = warning.substr(0, 500);
     const std::scoped_lock lock(mutex_);
     if (seen_.size() == kRemembered) seen_.clear();
-    if (seen_.insert(text).second) log("warning: {}", text);
+    if (seen_.insert(text).second) log_warning(text);
   }
 
  private:

@@ -48,6 +48,8 @@ class ImageFetcher {
       hub::HttpSession session("", hub::network_settings().certificate_bundle);
       const int status = session.send({.url = url, .timeout = kPatience, .on_body = receive}).status;
       if (status != 200) fail("{} answered with status {}", url, status);
+    } catch (const Cancelled&) {
+      throw;
     } catch (const Error& error) {
       fail<BadImage>("cannot fetch an image: {}", error.what());
     }

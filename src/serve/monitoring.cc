@@ -1,4 +1,5 @@
 #include "base/machine.h"
+#include "serve/log.h"
 #include "serve/routes.h"
 
 namespace hearth::serve {
@@ -12,6 +13,7 @@ HttpResponse metrics(const Core& core) {
           core.telemetry.metrics() +
               metric("queued_requests", "Uploads and prompts that are being received or worked on.", core.queued) +
               metric("active_requests", "Uploads, live turns and prompts that are using a model.", users) +
+              metric("dropped_log_lines_total", "Lines that nobody was reading.", dropped_log_lines()) +
               metric("loaded_models", "Models in memory.", loaded.size()) +
               metric("resident_memory_bytes", "The process's resident memory.", resident_memory())};
 }

@@ -21,6 +21,10 @@ std::string presentable(const std::string& message) {
 Refusal::Refusal(Fault fault, const std::string& message) : Error(presentable(message)), fault(std::move(fault)) {}
 
 Refusal Refusal::from(const std::exception& error) {
+  if (is_cutting_off_requests)
+    return {{503, "server_stopping"}, "the server is stopping, and its --drain-timeout ran out before this was done"};
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr)
+    return {{503, "out_of_memory"}, "the server is out of memory: lower its --memory-budget or --max-queue"};
   if (const auto* refusal = dynamic_cast<const Refusal*>(&error)) return *refusal;
   if (dynamic_cast<const PromptTooLong*>(&error) != nullptr)
     return {{400, "context_length_exceeded", "messages"}, error.what()};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <format>
 #include <string>
 
@@ -9,6 +10,9 @@ namespace hearth::serve {
 
 /// Only ever logged, since nobody is left to read it.
 constexpr int kClientGone = 499;
+
+/// Set once the server has stopped waiting for its requests. Whatever fails from then on has failed for that reason.
+inline std::atomic<bool> is_cutting_off_requests = false;
 
 /// How the protocols tell one failure from another.
 struct Fault {

@@ -5,7 +5,6 @@
 
 #include <csignal>
 #include <future>
-#include <locale>
 
 #include "serve/log.h"
 #include "serve/net/http_connection.h"
@@ -50,9 +49,6 @@ void prepare_process() {
     files.rlim_cur = files.rlim_max;
     ::setrlimit(RLIMIT_NOFILE, &files);
   }
-  // libstdc++ fills this table on first use, without a lock, and each connection's regular expressions use it.
-  const auto& characters = std::use_facet<std::ctype<char>>(std::locale::classic());
-  for (int code = 1; code < 256; ++code) characters.narrow(static_cast<char>(code), '\0');
 }
 
 Router all_routes(Core& core, bool on_loopback) {
@@ -97,13 +93,26 @@ class Server {
     http_->drain();
     if (wyoming_) wyoming_->drain();
     log("stopping");
-    const auto deadline = Clock::now() + core_.settings.drain_timeout;
-    while (const int open = http_->connections() + (wyoming_ ? wyoming_->connections() : 0)) {
-      if (signals.arrives_within(10ms) || Clock::now() >= deadline) return log("cutting off {} connections", open);
-    }
+    const int open = await_connections(core_.settings.drain_timeout, signals);
+    if (open == 0) return;
+    log("cutting off {} connections", open);
+    is_cutting_off_requests = true;
+    http_->cut_off();
+    if (wyoming_) wyoming_->cut_off();
+    // Each client is told why.
+    await_connections(5s, signals);
   }
 
  private:
+  /// Waits for them to close, unless a signal comes first. Returns how many are left.
+  int await_connections(std::chrono::seconds patience, const StopSignals& signals) const {
+    const auto deadline = Clock::now() + patience;
+    while (const int open = http_->connections() + (wyoming_ ? wyoming_->connections() : 0)) {
+      if (signals.arrives_within(10ms) || Clock::now() >= deadline) return open;
+    }
+    return 0;
+  }
+
   TcpServer::Options port_options(const std::string& host, int port, std::string busy_reply) const {
     return {host, port, core_.settings.max_connections, core_.settings.idle_timeout, std::move(busy_reply)};
   }

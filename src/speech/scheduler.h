@@ -68,7 +68,7 @@ class Scheduler {
   using Job = typename Worker::Job;
   using Result = typename Worker::Result;
 
-  /// Each lane's Worker is made from `model`.
+  /// Each lane's Worker is made from `model` and the lane's class.
   template <typename Model>
   Scheduler(Arbiter& arbiter, Model& model)
       : lanes_{{{arbiter, WorkClass::live, model},
@@ -84,7 +84,7 @@ class Scheduler {
    public:
     template <typename Model>
     Lane(Arbiter& arbiter, WorkClass work_class, Model& model)
-        : worker_(model),
+        : worker_(model, work_class),
           thread_([this, &arbiter, work_class](const std::stop_token& stop) { serve(arbiter, work_class, stop); }) {}
 
     Pending<Result> submit(Job job) {

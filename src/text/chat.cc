@@ -1,5 +1,6 @@
 #include "text/chat.h"
 
+#include "base/caller.h"
 #include "base/fail.h"
 #include "base/text.h"
 #include "formats/jinja/template.h"
@@ -76,6 +77,19 @@ std::optional<std::string> apply_template(const formats::LanguageConventions& co
   }
 }
 
+/// Tokenizing takes about a second for each megabyte, so a prompt that is far too long is refused for its start.
+std::vector<int> encode_prompt(const formats::TextTokenizer& tokenizer, std::string_view prompt, std::size_t context) {
+  for (std::size_t bytes = std::max<std::size_t>(12 * context, 64 << 10); bytes < prompt.size() / 2; bytes *= 2) {
+    while ((prompt[bytes] & 0xC0) == 0x80 && bytes + 1 < prompt.size()) ++bytes;
+    // A cut changes only the tokens next to it, for which this leaves ample room.
+    if (const std::size_t count = tokenizer.encode(prompt.substr(0, bytes)).size(); count > context + 1000) {
+      fail<PromptTooLong>("the prompt has about {} tokens, and the context holds {} with the reply",
+                          count * prompt.size() / bytes, context);
+    }
+  }
+  return tokenizer.encode(prompt);
+}
+
 }  // namespace
 
 std::string render_chat(const formats::LanguageConventions& conventions, const std::vector<Message>& messages,
@@ -98,11 +112,12 @@ std::string render_chat(const formats::LanguageConventions& conventions, const s
 
 Chat::Chat(Engine& engine, const std::vector<Message>& messages, const ChatOptions& options)
     : engine_(engine), format_(ToolFormat::of(engine.model().conventions)), images_(engine, messages) {
+  const Caller caller(options.should_cancel);
   if (options.must_call_tool && options.tools.empty()) fail<OptionError>("a tool must be called, but there are none");
   const formats::LanguageConventions& conventions = engine.model().conventions;
   const std::string prompt = render_chat(conventions, messages, options);
   is_thinking_ = trim(prompt).ends_with("<think>") && may_reason(options);
-  request_ = {conventions.tokenizer->encode(images_.expand(prompt)), options,
+  request_ = {encode_prompt(*conventions.tokenizer, images_.expand(prompt), engine.model().context_length), options,
               reply_grammar(options, format_, is_thinking_)};
   images_.place(request_);
   engine.check(request_);
@@ -129,8 +144,9 @@ Reply Chat::run(const ChatOptions& options) const {
   return reply;
 }
 
-std::vector<int> prompt_tokens(const formats::LanguageConventions& conventions, std::string_view prompt) {
-  std::vector<int> tokens = conventions.tokenizer->encode(prompt);
+std::vector<int> prompt_tokens(const formats::LanguageConventions& conventions, std::string_view prompt,
+                               int context_length) {
+  std::vector<int> tokens = encode_prompt(*conventions.tokenizer, prompt, context_length);
   const std::vector<int>& start = conventions.tokenizer->start_tokens();
   if (std::ranges::mismatch(start, tokens).in1 != start.end())
     tokens.insert(tokens.begin(), start.begin(), start.end());

@@ -26,8 +26,9 @@ class Chat {
 std::string render_chat(const formats::LanguageConventions& conventions, const std::vector<Message>& messages,
                         const ChatOptions& options);
 
-/// For plain text to be continued.
-std::vector<int> prompt_tokens(const formats::LanguageConventions& conventions, std::string_view prompt);
+/// For plain text to be continued. Text that is far past the context is refused without being read.
+std::vector<int> prompt_tokens(const formats::LanguageConventions& conventions, std::string_view prompt,
+                               int context_length = std::numeric_limits<int>::max());
 Request completion_request(std::vector<int> prompt, const GenerateOptions& options);
 
 }  // namespace hearth::text

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/caller.h"
 #include "hearth/error.h"
 #include "media/image/image_file.h"
 #include "models/input_names.h"
@@ -18,7 +19,7 @@ std::vector<View> ImageEncoder::views_of(const Image& image, const ImageLayout& 
   }
   if (std::ranges::count(views, nullptr, &View::embeddings) == 0) return views;
 
-  const std::scoped_lock lock(decoding_);
+  const auto lock = lock_unless_cancelled(decoding_);
   std::vector<media::Pixels> pixels = layout.cut(media::decode_image(image.bytes, image.name));
   for (int index = 0; index < layout.views(); ++index) views[index].pixels = std::move(pixels[index]);
   return views;
@@ -28,6 +29,7 @@ Embeddings ImageEncoder::encode(const View& view, const std::function<bool()>& s
   if (view.embeddings) return view.embeddings;
   const Arbiter::Turn runner_turn(runner_queue_, WorkClass::interactive);
   if (Embeddings found = recall(view.digest)) return found;
+  if (should_cancel && should_cancel()) throw Cancelled();
   Embeddings embeddings = run_tower(view.pixels, should_cancel);
   remember(view.digest, embeddings);
   return embeddings;

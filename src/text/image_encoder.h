@@ -40,7 +40,7 @@ class ImageEncoder {
   std::unique_ptr<graph::Runner> runner_;
   Arbiter& arbiter_;
   /// Decoding an image takes much memory, so one caller does it at a time.
-  std::mutex decoding_;
+  std::timed_mutex decoding_;
   /// Guards the runner. Unlike a mutex it serves callers in order, so one with many views lets the others in between.
   Arbiter runner_queue_;
 

@@ -23,7 +23,7 @@ struct EchoWorker {
   using Result = std::string;
   static constexpr std::size_t kMaxBatch = 4;
 
-  explicit EchoWorker(std::vector<std::size_t>& sizes) : batch_sizes(sizes) {}
+  EchoWorker(std::vector<std::size_t>& sizes, WorkClass /*work_class*/) : batch_sizes(sizes) {}
   void step(std::list<Task<Job, Result>>& tasks, const std::function<void()>& checkpoint) {
     checkpoint();
     batch_sizes.push_back(tasks.size());

@@ -22,6 +22,7 @@
 #include "formats/whisper_ggml.h"
 #include "hearth/error.h"
 #include "models/decoder.h"
+#include "serve/net/http_connection.h"
 #include "serve/wyoming/events.h"
 #include "serve/wyoming/mdns_message.h"
 #include "text/grammar_state.h"
@@ -135,14 +136,41 @@ void sentence_file(std::string_view bytes) {
 
 void home(std::string_view bytes) { commands::home_from(commands::parse_yaml(std::string(bytes), "input")); }
 
-void wyoming(std::string_view bytes) {
+/// A connection whose client has sent these bytes and no more.
+void with_connection(std::string_view bytes, const std::function<void(serve::Connection&)>& use) {
   std::array<int, 2> ends{};
   ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
-  write_all(FileDescriptor(ends[1]).get(), std::as_bytes(std::span(bytes.substr(0, 1 << 16))), "a socket");
+  const FileDescriptor client(ends[1]);
+  write_all(client.get(), std::as_bytes(std::span(bytes.substr(0, 1 << 16))), "a socket");
+  ::shutdown(client.get(), SHUT_WR);
   const FileDescriptor never(::eventfd(0, EFD_CLOEXEC));
   serve::Connection connection(FileDescriptor(ends[0]), "input", std::chrono::seconds(1), never.get());
-  while (serve::read_wyoming_event(connection)) {
-  }
+  use(connection);
+}
+
+void wyoming(std::string_view bytes) {
+  with_connection(bytes, [](serve::Connection& connection) {
+    while (serve::read_wyoming_event(connection)) {
+    }
+  });
+}
+
+/// Reads each request's body, or its WebSocket's messages.
+void http(std::string_view bytes) {
+  const auto respond = [](serve::HttpRequest& request) {
+    serve::HttpResponse response;
+    if (request.wants_websocket) {
+      response.websocket = [](const auto& socket) {
+        while (socket.receive()) {
+        }
+      };
+    } else if (!request.read_body([](const auto&...) {}, [](std::string_view) {})) {
+      response.status = 400;
+    }
+    return response;
+  };
+  static serve::Telemetry telemetry;
+  with_connection(bytes, [&](serve::Connection& connection) { serve::serve_http(connection, respond, telemetry); });
 }
 
 void mdns(std::string_view bytes) { serve::mdns_answer({"hearth", 10300}, bytes, bytes.size() % 2 == 0); }
@@ -157,6 +185,7 @@ void feed_parser(const std::string& name, std::string_view bytes) try {
                                                                              {"template", chat_template},
                                                                              {"schema", schema},
                                                                              {"wyoming", wyoming},
+                                                                             {"http", http},
                                                                              {"mdns", mdns},
                                                                              {"sentence", sentence},
                                                                              {"sentence_file", sentence_file},

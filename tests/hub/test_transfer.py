@@ -1,8 +1,10 @@
 """Downloads over a bad connection, onto a full disk, and side by side."""
 
 import fcntl
+import re
 import subprocess
 import time
+from email.utils import formatdate
 from pathlib import Path
 
 import pytest
@@ -57,6 +59,29 @@ def test_rate_limit_is_waited_out(hub, pull_ranges):
     start = time.monotonic()
     assert pull_ranges() == [None, None]
     assert time.monotonic() - start >= 1
+
+
+@pytest.mark.parametrize(
+    ("status", "header"),
+    [(429, lambda: "90"), (503, lambda: "90"), (503, lambda: formatdate(time.time() + 90, usegmt=True))],
+)
+def test_a_long_wait_is_announced_and_kept(hearth_binary, hub, status, header):
+    hub.faults[WEIGHTS] = [Fault(status=status, headers={"Retry-After": header()})]
+    with subprocess.Popen([hearth_binary, "pull", "tiny"], stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert re.search(r"waiting (8\d|90) s", next(line for line in process.stderr if "HTTP" in line))
+            with pytest.raises(subprocess.TimeoutExpired):
+                process.wait(1)
+            assert len(hub.downloads(WEIGHTS)) == 1
+        finally:
+            process.kill()
+
+
+def test_weights_that_were_damaged_in_the_cache_are_refused(hearth, hub, blob, kitchen):
+    hearth("pull", "tiny")
+    blob.write_bytes(bytes(1000) + blob.read_bytes()[1000:])
+    result = hearth("transcribe", "-m", "tiny", kitchen)
+    assert result.returncode == 1 and f"{WEIGHTS}: is damaged" in result.stderr and "hearth pull" in result.stderr
 
 
 @pytest.mark.parametrize(

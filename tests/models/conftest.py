@@ -14,18 +14,7 @@ def probe(hearth_binary):
 @pytest.fixture(scope="session")
 def folder_of():
     """The folder of one of OpenAI's models, by its short name."""
-
-    @cache
-    def folder_of(name):
-        try:
-            return model_folder(name)
-        except OSError as error:
-            # Mirrors of the hub may lack the English-only models. No test can do without the others.
-            if name.endswith(".en"):
-                pytest.skip(f"cannot download {name}: {error}")
-            raise
-
-    return folder_of
+    return cache(model_folder)
 
 
 @pytest.fixture(scope="session")

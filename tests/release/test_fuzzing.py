@@ -102,6 +102,15 @@ skip_words: [please]
 WYOMING = (
     b'{"type":"audio-chunk","data":{"rate":1},"data_length":11,"payload_length":2}\n{"width":2}ab{"type":"ping"}\n'
 )
+FORM = b'--b\r\nContent-Disposition: form-data; name="a"; filename="\\"c"\r\n\r\ntext\r\n--b--\r\n'
+HTTP = [
+    b"POST /a%%20b?c=d+e HTTP/1.1\r\nContent-Type: multipart/form-data; boundary=b\r\nContent-Length: %d\r\n\r\n%b"
+    % (len(FORM), FORM),
+    b"POST / HTTP/1.1\r\nExpect: 100-continue\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nab\r\n0\r\n\r\n"
+    b"HEAD / HTTP/1.0\r\n\r\n",
+    b"GET / HTTP/1.1\r\nHost: a\r\nConnection: upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
+    b"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n\x01\x81\0\0\0\0a\x89\x80\0\0\0\0\x80\x81\0\0\0\0b",
+]
 MDNS = (
     struct.pack(">6H", 1, 0, 2, 0, 0, 0) + b"\x08_wyoming\x04_tcp\x05local\0\0\x0c\0\x01\x06hearth\xc0\x0c\0\x21\0\x01"
 )
@@ -117,6 +126,7 @@ def test_no_parser_breaks(build_preset, tmp_path):
         "safetensors": [safetensors.numpy.save({"a": np.ones((2, 3), np.float16), "b": np.ones(1, np.float32)})],
         "ggml": [ggml_seed()],
         "wyoming": [WYOMING],
+        "http": HTTP,
         "mdns": [MDNS],
         "sentence": [b"turn (on|off) [the] lamp[s] <r>", b"({a:b};[two \\(];{0..9,3:n}) {w} 5"],
         "sentence_file": [SENTENCE_FILE],

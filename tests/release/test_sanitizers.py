@@ -10,6 +10,7 @@ SETTINGS = {
     "LSAN_OPTIONS": f"print_suppressions=0:suppressions='{ROOT}/tests/release/leaks.txt'",
     # Otherwise OpenVINO's thread library loads its parts in a way that a sanitizer refuses.
     "TBB_ENABLE_SANITIZERS": "1",
+    "HEARTH_TEST_SLOWDOWN": "10",
 }
 
 

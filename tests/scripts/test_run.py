@@ -20,13 +20,19 @@ SYSTEM_TOOLS = "bash cat chmod cp curl dirname find flock mkdir mv nproc realpat
 INSTALLER = """
 echo "install ${0##*/} ${6#"$CHECKOUT/"}" >>"$LOG"
 echo installing; cat >/dev/null; sleep 0.1
-[[ "$1 $2 $3 $5" == "env create --prefix --file" && ! -e $4 ]] || exit 9
+[[ "$1 $3 $5" == "env --prefix --file" && ( $2 == create && ! -e $4 || $2 == update && -e $4 ) ]] || exit 9
+mkdir -p "$4/conda-meta"; touch "$4/conda-meta/clang.json"
+[[ -z ${REPLACE_PACKAGE:-} ]] || mv "$4/conda-meta/clang.json" "$4/conda-meta/newer.json"
+if [[ -n ${CONDA_PKGS_DIRS:-} ]]; then
+  mkdir -p "$CONDA_PKGS_DIRS/clang/info/licenses"
+  touch "$CONDA_PKGS_DIRS"/{clang.conda,clang/program,clang/info/licenses/LICENSE}
+fi
 mkdir -p "$4/bin"
 [[ -z ${FAIL_INSTALL:-} ]] || exit 1
 cp "$FAKES/cmake" "$FAKES/ninja" "$4/bin"
 """
 CMAKE = """
-echo configure >>"$LOG"; echo configuring
+echo configure "$5" >>"$LOG"; echo configuring
 mkdir -p "$2/build/default/bin"; echo >"$2/build/default/build.ninja"
 """
 NINJA = """
@@ -36,7 +42,8 @@ cat >/dev/null
 echo "build $5" >>"$LOG"; echo compiling; sleep 0.1; cp "$FAKES/hearth" "$2/bin"
 """
 PROGRAM = 'printf "%s|" "$PWD" "$@" "$(cat)"; exit "${STATUS:-0}"'
-FIRST_RUN = ["install micromamba environment.yml", "configure", "build hearth"]
+FIRST_RUN = ["install micromamba environment.yml", "configure -DHEARTH_LEAN=ON", "build hearth"]
+DEVICES = ["install micromamba scripts/extras/devices.yml", "configure -DHEARTH_LEAN=OFF"]
 
 
 def write_script(path, body):
@@ -122,6 +129,40 @@ def test_second_run_is_silent_and_does_nothing(machine):
     machine.take_steps()
     result = machine.run(FAIL_BUILD="1")
     assert (result.returncode, result.stderr, machine.take_steps()) == (0, "", [])
+
+
+def test_only_the_licences_are_kept_of_the_downloads(machine):
+    machine.run()
+    assert [file.name for file in (machine.checkout / ".env/build-packages").rglob("*") if file.is_file()] == [
+        "LICENSE"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variables"),
+    [
+        (["devices"], {}),
+        (["bench", "--check"], {}),
+        (["transcribe", "--device", "vulkan", "a.wav"], {}),
+        (["transcribe", "--device=openvino:cpu", "a.wav"], {}),
+        (["chat", "-m", "Model.GGUF"], {}),
+        (["serve", "--config=a.toml"], {}),
+        (["serve"], {"HEARTH_DEVICE": "vulkan"}),
+        (["transcribe", "a.wav"], {"HEARTH_ISA": "sse2"}),
+    ],
+)
+def test_the_other_devices_are_installed_once_they_are_wanted(machine, arguments, variables):
+    machine.run("transcribe", "--device", "cpu", "devices")
+    assert machine.take_steps() == FIRST_RUN
+    for _ in range(2):
+        assert machine.run(*arguments, **variables).returncode == 0
+    assert machine.take_steps() == DEVICES
+
+
+def test_a_package_that_the_devices_replace_has_everything_built_again(machine):
+    machine.run()
+    machine.run("devices", REPLACE_PACKAGE="1")
+    assert machine.take_steps() == [*FIRST_RUN, *DEVICES, "build hearth"]
 
 
 @pytest.mark.parametrize("installer", ["mamba", "conda"])

@@ -76,6 +76,23 @@ def test_a_failed_pull_names_the_cause_and_lists_nothing(hub, start):
     assert name == "error" and "403" in event["error"] and "Whisper-Tiny" not in listed(server)
 
 
+@pytest.mark.parametrize(
+    ("stored", "kept"),
+    [('{"version": 1, "mod', set()), ('{"version": 1, "models": {"user.a": 5, "user.b": "org/repo"}}', {"user.b"})],
+)
+def test_a_damaged_list_of_names_costs_only_those_names(hub, start, tmp_path, stored, kept):
+    path = tmp_path / "config/hearth/models.json"
+    path.parent.mkdir(parents=True)
+    path.write_text(stored)
+    server = start()
+    names = set(listed(server, "?show_all=true"))
+    assert "Whisper-Tiny" in names and {name for name in names if name.startswith("user.")} == kept
+    assert server.get("/v1/models").status == server.get("/api/tags").status == 200
+    assert server.log.count(f"warning: {path}") == 1
+    refusal = server.post("/api/v1/pull", model_name="user.c", checkpoint="example/fine-tuned", recipe="whispercpp")
+    assert "mend or delete" in refusal.text and path.read_text() == stored
+
+
 def test_a_registered_name_outlives_the_server(hub, start, flac, tmp_path):
     fields = {"model_name": "user.Küche <b>", "checkpoint": "example/fine-tuned", "recipe": "whispercpp"}
     assert start().post("/api/v1/pull", **fields).status == 200

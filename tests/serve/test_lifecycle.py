@@ -1,7 +1,9 @@
 """Starting, leaving clients, stopping, logs and metrics."""
 
 import json
+import os
 import re
+import subprocess
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from wyoming.audio import AudioChunk, AudioStop
 from wyoming.event import read_event, write_event
 
 from recordings import pcm_bytes
-from served import FORM_HEADERS, TRANSCRIPTIONS, form_body, wait_for
+from served import FORM_HEADERS, TRANSCRIPTIONS, Server, form_body, wait_for
 
 
 @pytest.mark.parametrize("stream", ["false", "true"])
@@ -49,8 +51,8 @@ def test_the_drain_has_an_end(start, long_recording):
     job = server.send("POST", TRANSCRIPTIONS, form_body(long_recording), FORM_HEADERS)
     wait_for(lambda: server.metric("active_requests") == 1)
     server.process.terminate()
-    with pytest.raises(ConnectionError):
-        job.getresponse()
+    reply = job.getresponse()
+    assert (reply.status, json.load(reply)["error"]["code"]) == (503, "server_stopping")
     assert server.process.wait(20) == 0 and "cutting off" in server.log
 
 
@@ -70,6 +72,20 @@ def test_each_request_is_one_log_line_without_its_content(start, flac):
     lines = wait_for(lambda: len(found := server.log.partition(" ready\n")[2].splitlines()) == 3 and found)
     assert sorted(re.search(r" (\d{3}) \d+ms", line)[1] for line in lines) == ["200", "400", "404"]
     assert "model=Whisper-Tiny audio=7.7s" in server.log and not re.search("secret|kitchen", server.log)
+
+
+def test_a_log_that_nobody_reads_loses_lines_and_no_requests(hearth_binary, tmp_path):
+    with subprocess.Popen([hearth_binary, "serve", "--port=0", "--no-wyoming"], stderr=subprocess.PIPE) as process:
+        try:
+            (tmp_path / "log").write_bytes(next(line for line in process.stderr if b"listening" in line))
+            server = Server(process, tmp_path / "log")
+            assert {server.get("/v1/models/none").status for _ in range(2000)} == {404}
+            assert server.metric("dropped_log_lines_total") > 0
+            os.read(process.stderr.fileno(), 1 << 20)
+            server.get("/v1/models/none")
+        finally:
+            process.terminate()
+        assert re.search(rb"warning: \d+ lines were dropped", process.stderr.read())
 
 
 def test_metrics_count_requests(start, flac):

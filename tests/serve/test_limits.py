@@ -122,6 +122,17 @@ def test_wyoming(capped, field):
     assert json.loads(first_line(capped, capped.wyoming_port, json.dumps(event).encode() + b"\n"))["type"] == "error"
 
 
+def test_running_out_of_memory_is_named_and_survived(start, flac):
+    server = start("-m", "tiny")
+    assert server.upload(flac).status == 200
+    data = 1024 * int(re.search(r"VmData:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1])
+    resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (data + 30_000_000, resource.RLIM_INFINITY))
+    refusal = server.post(CHAT, messages=[{"role": "user", "content": "a" * 40_000_000}])
+    assert (refusal.status, refusal.json["error"]["code"]) == (503, "out_of_memory")
+    resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+    assert server.upload(flac).status == 200
+
+
 def test_websocket(capped):
     with connect(f"ws://127.0.0.1:{capped.port}/v1/realtime", proxy=None) as live, pytest.raises(ConnectionClosed):
         live.send("a" * 10**8)

@@ -4,6 +4,7 @@
 
 #include "backends/cpu/convolution_kind.h"
 #include "base/arithmetic.h"
+#include "base/caller.h"
 #include "base/derived_cache.h"
 #include "base/fail.h"
 #include "kernels/row_scaled.h"
@@ -30,6 +31,7 @@ WeightStore::WeightStore(const graph::Module& module, const kernels::Kernels& ke
   const auto pack_all = [&](std::span<std::byte> image) {
     std::vector<std::vector<float>> scratch(pool.size());
     pool.for_each(static_cast<int>(strips_.size()), [&](int task, int worker) {
+      Caller::check();
       pack(strips_[task], image.data() + strips_[task].offset, scratch[worker]);
     });
   };

@@ -2,6 +2,7 @@
 
 #include <utf8proc.h>
 
+#include "base/caller.h"
 #include "base/fail.h"
 #include "base/text.h"
 
@@ -125,7 +126,10 @@ void TextTokenizer::encode_plain(std::string_view text, bool at_start, std::vect
   for (const Splitter& splitter : splitters_) {
     for (const std::string_view piece : std::exchange(pieces, {})) splitter.split(piece, pieces);
   }
-  for (const std::string_view piece : pieces) std::ranges::copy(encode_piece(piece), std::back_inserter(output));
+  for (const std::string_view piece : pieces) {
+    Caller::check();
+    std::ranges::copy(encode_piece(piece), std::back_inserter(output));
+  }
 }
 
 std::vector<int> TextTokenizer::encode_piece(std::string_view piece) const {

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <numbers>
 
+#include "base/caller.h"
+
 namespace hearth::media {
 namespace {
 
@@ -17,6 +19,7 @@ Pixels remapped(const Pixels& image, ImageSize size, std::ptrdiff_t origin, std:
   constexpr int kStrip = 32;
   Pixels result(size);
   for (int left = 0; left < size.width; left += kStrip) {
+    Caller::check();
     const int count = std::min(kStrip, size.width - left);
     for (int y = 0; y < size.height; ++y) {
       const std::uint8_t* from = image.at(0, 0) + Pixels::kColours * (origin + left * step_x + y * step_y);
@@ -52,6 +55,7 @@ Pixels with_height(const Pixels& image, int height, Filter filter) {
   const double reach = spread * radius_of(filter);
   std::vector<int> sums(Pixels::kColours * image.width);
   for (int y = 0; y < height; ++y) {
+    Caller::check();
     const double centre = (y + 0.5) * scale;
     const int first = std::max(0, static_cast<int>(std::floor(centre - reach + 0.5)));
     const int end = std::min(image.height, static_cast<int>(std::floor(centre + reach + 0.5)));

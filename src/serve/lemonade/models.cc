@@ -143,7 +143,7 @@ hub::DownloadCallback report_progress(const EventSender& send) {
 HttpResponse download_reply(HttpRequest& request, const Fields& fields,
                             const std::function<void(const hub::DownloadCallback&)>& download, Json done) {
   if (fields.flag("stream") != true) {
-    download(stop_download_when(request.has_left()));
+    download({});
     return json_reply(done);
   }
   done["percent"] = 100;

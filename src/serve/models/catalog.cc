@@ -57,7 +57,7 @@ Catalog::Catalog(const Settings& settings) : startup_names_(settings.models) {
     if (!fs::is_directory(folder)) fail<OptionError>("{}: is not a folder", folder.string());
     folders_.push_back(tidy(folder));
   }
-  // A damaged list should stop the start, and not some later request.
+  // A damaged list is reported at the start, and not only at some later request.
   registered_models();
 }
 

@@ -88,12 +88,6 @@ void refuse_kind(const Model& model, hub::ModelKind wanted) {
          wanted == hub::ModelKind::speech ? "speech" : "language");
 }
 
-hub::DownloadCallback stop_download_when(HasLeft has_left) {
-  return [has_left = std::move(has_left)](const DownloadProgress&) {
-    if (has_left && has_left()) throw Cancelled();
-  };
-}
-
 hub::DownloadCallback throttled(hub::DownloadCallback report) {
   struct Seen {
     std::string file;

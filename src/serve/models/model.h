@@ -49,7 +49,6 @@ struct Model {
 /// Whether the client that work is for has gone. It may be empty.
 using HasLeft = std::function<bool()>;
 
-hub::DownloadCallback stop_download_when(HasLeft has_left);
 /// Passes on each file's start and end, and between them ten reports a second.
 hub::DownloadCallback throttled(hub::DownloadCallback report);
 

@@ -2,6 +2,7 @@
 
 #include "api/devices.h"
 #include "api/load_language_model.h"
+#include "base/caller.h"
 #include "base/fail.h"
 #include "serve/log.h"
 #include "serve/models/language_device.h"
@@ -11,9 +12,9 @@
 namespace hearth::serve {
 namespace {
 
-std::filesystem::path download(const Model& model, const HasLeft& has_left) {
+std::filesystem::path download(const Model& model) {
   if (!model.size()) log("downloading {}", model.name);
-  return model.fetch(hub::Reuse::if_whole, stop_download_when(has_left));
+  return model.fetch(hub::Reuse::if_whole, {});
 }
 
 }  // namespace
@@ -21,17 +22,15 @@ std::filesystem::path download(const Model& model, const HasLeft& has_left) {
 ModelPool::Lease ModelPool::acquire(const Model& model, const HasLeft& has_left, std::optional<std::string> device,
                                     int wanted_context) try {
   if (Lease found = lease_loaded(model, device, wanted_context)) return found;
+  const Caller caller(has_left, log_warning);
   // The choice of device depends on the kind of model and on its architecture, which may take its files to tell.
   const bool is_relayed_speech = relay::backend_in(options_.device) && model.id && backends_.has_model(*model.id);
-  if (model.is_gguf() || (!device && !model.known_kind() && !is_relayed_speech)) download(model, has_left);
+  if (model.is_gguf() || (!device && !model.known_kind() && !is_relayed_speech)) download(model);
   Slot slot{{.model = model, .device = device_for(model, device)}};
   slot.is_device_implied = !device && is_language_device_implied_ && slot.device == language_device_;
   const std::function<void(Slot&)> load = prepare(slot, wanted_context, has_left);
   if (device) device = slot.device;
-  std::unique_lock turn(loading_, std::defer_lock);
-  while (!turn.try_lock_for(std::chrono::milliseconds(20))) {
-    if (has_left && has_left()) throw Cancelled();
-  }
+  const auto turn = lock_unless_cancelled(loading_);
   if (Lease found = lease_loaded(model, device, wanted_context)) return found;
   const auto start = Clock::now();
   load(slot);
@@ -62,12 +61,12 @@ std::string ModelPool::device_for(const Model& model, const std::optional<std::s
 std::function<void(ModelPool::Slot&)> ModelPool::prepare(Slot& slot, int wanted_context, const HasLeft& has_left) {
   const Model& model = slot.model;
   if (slot.device.starts_with(relay::kLlamaPrefix)) {
-    if (const auto launch = prepare_llama(slot, has_left))
+    if (const auto launch = prepare_llama(slot))
       return [=, this](Slot& target) { load_llama(target, *launch, wanted_context, has_left); };
   }
   if (const auto backend = relay::backend_in(slot.device)) {
     auto managed = std::make_shared<std::unique_ptr<relay::ManagedWhisper>>(
-        backends_.prepare(*backend, model.id, model.path, options_.threads, stop_download_when(has_left)));
+        backends_.prepare(*backend, model.id, model.path, options_.threads, {}));
     return [this, managed, has_left](Slot& target) {
       if (is_exclusive(target.device)) refuse_if_pinned_on(target.device, target.model);
       make_room(target.model, target.bytes = (*managed)->expected_memory());
@@ -75,21 +74,20 @@ std::function<void(ModelPool::Slot&)> ModelPool::prepare(Slot& slot, int wanted_
       target.engine = std::make_unique<LoadedModel>(target.model, std::move(*managed));
     };
   }
-  return [this, wanted_context, path = download(model, has_left)](Slot& target) {
+  return [this, wanted_context, path = download(model)](Slot& target) {
     target.model.kind() == hub::ModelKind::speech ? load_speech(target, path)
                                                   : load_language(target, path, wanted_context);
   };
 }
 
-std::optional<relay::ManagedLlama::Launch> ModelPool::prepare_llama(Slot& slot, const HasLeft& has_left) const {
+std::optional<relay::ManagedLlama::Launch> ModelPool::prepare_llama(Slot& slot) const {
   const Model& model = slot.model;
   if (!model.is_gguf()) fail<OptionError>("{} reads only GGUF files, and {} is none", slot.device, model.name);
   const formats::LanguageSummary summary = model.summary();
   for (;;) {
     try {
-      relay::ManagedLlama::Launch launch =
-          backends_.prepare_llama(slot.device, options_.threads, stop_download_when(has_left));
-      launch.model = download(model, has_left);
+      relay::ManagedLlama::Launch launch = backends_.prepare_llama(slot.device, options_.threads, {});
+      launch.model = download(model);
       launch.summary = summary;
       log("{} runs in llama-server{}", model.name, summary.unsupported.empty() ? "" : ": " + summary.unsupported);
       return launch;

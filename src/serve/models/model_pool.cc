@@ -21,12 +21,12 @@ ModelPool::ModelPool(const Settings& settings, std::vector<Model> kept)
       budget_(settings.memory_budget > 0 ? settings.memory_budget : usable_memory() / 4 * 3),
       idle_unload_(settings.idle_unload),
       kept_(std::move(kept)),
-      backends_(settings.backends, [](const std::string& how) { log("warning: {}", how); }),
+      backends_(settings.backends, log_warning),
       language_device_(settings.llamacpp_backend.empty()
                            ? llama_device_beside(backends_, options_.device).value_or("cpu")
                            : device_for_llama_backend(backends_, settings.llamacpp_backend)),
       is_language_device_implied_(settings.llamacpp_backend.empty()) {
-  options_.on_warning = [](const std::string& warning) { log("warning: {}", warning); };
+  options_.on_warning = log_warning;
   api::check_model_options(options_);
   if (options_.device.starts_with(relay::kLlamaPrefix))
     fail<OptionError>("{0} runs only language models: give --llamacpp-backend {0}", options_.device);

@@ -83,7 +83,7 @@ class ModelPool {
   /// Downloads what the slot's model needs on its device. The result loads it there.
   std::function<void(Slot&)> prepare(Slot& slot, int wanted_context, const HasLeft& has_left);
   /// Nothing if the model goes to the CPU after all, since its GPU was only implied by the server's device.
-  std::optional<relay::ManagedLlama::Launch> prepare_llama(Slot& slot, const HasLeft& has_left) const;
+  std::optional<relay::ManagedLlama::Launch> prepare_llama(Slot& slot) const;
   void load_speech(Slot& slot, const std::filesystem::path& path);
   void load_language(Slot& slot, const std::filesystem::path& path, int wanted_context);
   void load_llama(Slot& slot, relay::ManagedLlama::Launch launch, int wanted_context, const HasLeft& has_left);

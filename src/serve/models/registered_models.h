@@ -13,6 +13,7 @@ namespace hearth::serve {
 
 constexpr std::string_view kRegisteredPrefix = "user.";
 
+/// Leaves out what is damaged, with a warning.
 std::map<std::string, hub::ModelId> registered_models();
 
 /// Without a model, forgets the name.

@@ -45,7 +45,7 @@ bool Connection::fill() {
   while (unread_.empty()) {
     std::array<pollfd, 2> watched{{{socket_.get(), POLLIN, 0}, {between_requests_ ? draining_ : -1, POLLIN, 0}}};
     timed_out_ = !wait_until(watched, deadline);
-    if (watched[0].revents == 0) return false;
+    if (watched[0].revents == 0 || is_cut_off_) return false;
     const ssize_t count = ::recv(socket_.get(), buffer_.data(), buffer_.size(), MSG_DONTWAIT);
     if (count == 0 || (count < 0 && errno != EAGAIN)) return false;
     unread_ = {buffer_.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
@@ -64,6 +64,17 @@ std::size_t Connection::read_all(std::span<char> bytes) {
   std::size_t done = 0;
   while (const std::size_t count = read_some(bytes.subspan(done))) done += count;
   return done;
+}
+
+bool Connection::append_to(std::string& bytes) {
+  if (!fill()) return false;
+  bytes += std::exchange(unread_, {});
+  return true;
+}
+
+bool Connection::await_bytes(std::chrono::milliseconds time) const {
+  std::array<pollfd, 2> watched{{{socket_.get(), POLLIN, 0}, {between_requests_ ? draining_ : -1, POLLIN, 0}}};
+  return !unread_.empty() || wait_until(watched, Clock::now() + time);
 }
 
 bool Connection::write(std::string_view bytes) const {
@@ -92,8 +103,13 @@ bool Connection::await_request() {
 void Connection::set_deadline(bool on) { deadline_ = on ? std::optional(Clock::now() + timeout_) : std::nullopt; }
 
 bool Connection::has_hung_up() const { return has_event(socket_.get(), POLLRDHUP); }
-bool Connection::is_broken() const { return has_event(socket_.get(), 0); }
+bool Connection::is_broken() const { return is_cut_off_ || has_event(socket_.get(), 0); }
 bool Connection::is_draining() const { return has_event(draining_, POLLIN); }
+
+void Connection::cut_off() {
+  is_cut_off_ = true;
+  ::shutdown(socket_.get(), SHUT_RD);
+}
 
 void Connection::linger() {
   ::shutdown(socket_.get(), SHUT_WR);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <optional>
 #include <span>
@@ -20,6 +21,10 @@ class Connection {
   std::size_t read_some(std::span<char> bytes);
   /// Fewer only for those same reasons.
   std::size_t read_all(std::span<char> bytes);
+  /// As read_some(), onto the end of `bytes`.
+  bool append_to(std::string& bytes);
+  /// False if a read would still wait after this time.
+  bool await_bytes(std::chrono::milliseconds time) const;
   /// False if the client has gone. Any thread may call it.
   bool write(std::string_view bytes) const;
 
@@ -37,6 +42,8 @@ class Connection {
   bool is_draining() const;
   bool timed_out() const { return timed_out_; }
 
+  /// Ends its work as if the client had left, but a last reply can still be written. Any thread may call it.
+  void cut_off();
   /// Lets the client read the last reply, which closing with its bytes unread would destroy.
   void linger();
 
@@ -54,6 +61,7 @@ class Connection {
   std::optional<std::chrono::steady_clock::time_point> deadline_;
   bool between_requests_ = false;
   bool timed_out_ = false;
+  std::atomic<bool> is_cut_off_ = false;
   std::string buffer_;
   std::string_view unread_;
 };

@@ -1,182 +1,282 @@
-// The one file that sees cpp-httplib, which parses and frames. Sockets, threads and routes are Hearth's own, so that
-// both ports share their limits and their way of stopping.
+// The one file that sees Boost.Beast, which parses requests and WebSocket frames. Sockets, threads and routes are
+// Hearth's own, so that both ports share their limits and their way of stopping.
 
 #include "serve/net/http_connection.h"
 
+#include <curl/curl.h>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/beast/http/buffer_body.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/websocket/stream.hpp>
+#include <sstream>
+
+#include "base/caller.h"
 #include "base/text.h"
+#include "serve/log.h"
+#include "serve/net/multipart.h"
 #include "serve/net/replies.h"
 #include "serve/settings.h"
-
-// Browsers send every cookie of "localhost", whichever program set it.
-#define CPPHTTPLIB_HEADER_MAX_LENGTH 32768
-#define CPPHTTPLIB_WEBSOCKET_MAX_PAYLOAD_LENGTH hearth::serve::kMaxFrameBytes
-#include <httplib.h>
 
 namespace hearth::serve {
 namespace {
 
-constexpr std::size_t kMaxUnusedBytes = 4 << 20;
-constexpr char kCloseFrame = '\x88';
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+namespace websocket = boost::beast::websocket;
+using boost::beast::error_code;
 
-class ConnectionStream final : public httplib::Stream {
+constexpr std::size_t kMaxUrlBytes = 8192;
+constexpr std::ptrdiff_t kMaxHeaders = 100;
+/// Browsers send every cookie of "localhost", whichever program set it.
+constexpr std::size_t kMaxHeaderBytes = 32 << 10;
+constexpr std::size_t kMaxHeadBytes = kMaxUrlBytes + kMaxHeaders * kMaxHeaderBytes;
+constexpr std::size_t kPieceBytes = 32 << 10;
+
+/// A Connection as the blocking stream that Beast's WebSocket works on.
+class WebSocketWire {
  public:
-  explicit ConnectionStream(Connection& connection) : connection_(connection) {}
+  using executor_type = asio::io_context::executor_type;
 
-  ssize_t read(char* bytes, std::size_t size) override {
-    if (stopped) return -1;
-    const std::size_t count = whole_reads ? connection_.read_all({bytes, size}) : connection_.read_some({bytes, size});
-    stopped = count == 0 || (!whole_reads && (unused_bytes += count) > kMaxUnusedBytes);
-    return stopped ? -1 : static_cast<ssize_t>(count);
-  }
-  ssize_t write(const char* bytes, std::size_t size) override {
-    if (whole_reads && size == 2 && bytes[0] == kCloseFrame) sent_close = true;
-    return connection_.write({bytes, size}) ? static_cast<ssize_t>(size) : -1;
-  }
-  bool is_readable() const override { return false; }
-  bool wait_readable() const override { return true; }
-  bool wait_writable() const override { return true; }
-  void get_remote_ip_and_port(std::string&, int&) const override {}
-  void get_local_ip_and_port(std::string&, int&) const override {}
-  socket_t socket() const override { return connection_.descriptor(); }
-  time_t duration() const override { return 0; }
+  /// `unread` came after the request's head.
+  WebSocketWire(Connection& connection, std::string& unread) : connection_(connection), unread_(unread) {}
 
-  /// Nothing more is read, so that a refused upload is not waited for.
-  bool stopped = false;
-  /// The library takes a short read within a WebSocket frame's header for a fault.
-  bool whole_reads = false;
-  /// Read since the library last passed any on. It would hold a whole upload while it looked for a wrong boundary.
-  std::size_t unused_bytes = 0;
-  std::atomic<bool> sent_close = false;
+  executor_type get_executor() { return context_.get_executor(); }
+
+  template <typename Buffers>
+  std::size_t read_some(const Buffers& buffers, error_code& error) {
+    error = {};
+    if (asio::buffer_size(buffers) == 0) return 0;
+    if (unread_.empty()) {
+      // A client that only listens stays connected by answering pings.
+      if (!connection_.await_bytes(std::chrono::milliseconds(connection_.timeout()) / 2)) write_control(kPing, "");
+      connection_.append_to(unread_);
+    }
+    if (unread_.empty()) error = asio::error::eof;
+    const std::size_t count = asio::buffer_copy(buffers, asio::buffer(unread_));
+    unread_.erase(0, count);
+    return count;
+  }
+
+  template <typename Buffers>
+  std::size_t write_some(const Buffers& buffers, error_code& error) {
+    std::string bytes(asio::buffer_size(buffers), '\0');
+    asio::buffer_copy(asio::buffer(bytes), buffers);
+    error = connection_.write(bytes) ? error_code() : asio::error::broken_pipe;
+    return error ? 0 : bytes.size();
+  }
+
+  // Beast asks for these forms too, and calls neither.
+  template <typename Buffers>
+  std::size_t read_some(const Buffers& buffers);
+  template <typename Buffers>
+  std::size_t write_some(const Buffers& buffers);
+
+  /// Beast sends nothing once a read has failed, and gives no reason for a message that is too long.
+  void close(websocket::close_code code, const std::string& reason) {
+    if (std::exchange(is_closed_, true)) return;
+    write_control(kClose, std::string{static_cast<char>(code >> 8), static_cast<char>(code & 0xFF)} + reason);
+  }
+
+  /// Beast calls this once it has sent a close frame itself.
+  friend void teardown(boost::beast::role_type /*role*/, WebSocketWire& wire, error_code& error) {
+    wire.is_closed_ = true;
+    error = {};
+  }
 
  private:
+  static constexpr char kClose = '\x88';
+  static constexpr char kPing = '\x89';
+
+  void write_control(char kind, const std::string& payload) const {
+    connection_.write(std::string{kind, static_cast<char>(payload.size())} + payload);
+  }
+
   Connection& connection_;
+  std::string& unread_;
+  asio::io_context context_;
+  bool is_closed_ = false;
 };
 
+std::string percent_decoded(const std::string& text) {
+  int size = 0;
+  const std::unique_ptr<char, decltype(&curl_free)> decoded(curl_easy_unescape(nullptr, text.c_str(), 0, &size),
+                                                            curl_free);
+  if (!decoded) throw std::bad_alloc();
+  return {decoded.get(), static_cast<std::size_t>(size)};
+}
+
+std::map<std::string, std::string> parse_query(const std::string& query) {
+  std::map<std::string, std::string> parameters;
+  std::istringstream pairs(replaced(query, "+", " "));
+  for (std::string pair; std::getline(pairs, pair, '&');) {
+    const std::size_t equals = std::min(pair.find('='), pair.size());
+    parameters.emplace(percent_decoded(pair.substr(0, equals)),
+                       percent_decoded(pair.substr(std::min(equals + 1, pair.size()))));
+  }
+  return parameters;
+}
+
+std::string head_of(const HttpResponse& response, const Headers& framing) {
+  std::string head = std::format("HTTP/1.1 {} {}\r\n", response.status,
+                                 std::string_view(http::obsolete_reason(http::int_to_status(response.status))));
+  for (const Headers& headers : {framing, response.headers}) {
+    for (const auto& [name, value] : headers) head += std::format("{}: {}\r\n", name, with_single_spaces(value));
+  }
+  if (!response.type.empty()) head += std::format("Content-Type: {}\r\n", response.type);
+  return head + "\r\n";
+}
+
 /// One request and its reply.
-class Exchange final : httplib::Server {
+class Exchange {
  public:
-  Exchange(Connection& connection, const std::function<HttpResponse(HttpRequest&)>& respond)
-      : stream_(connection), respond_(respond), request_{.connection = connection, .record = record} {
-    // The library streams a reply only while it believes that it is listening.
-    svr_sock_ = connection.descriptor();
-    set_payload_max_length(std::numeric_limits<std::size_t>::max());
-    set_keep_alive_timeout(connection.timeout());
-    set_websocket_ping_interval(std::max<time_t>(1, connection.timeout().count() / 2));
-    set_pre_routing_handler([this](const auto&, httplib::Response& reply) { return answer_without_body(reply); });
-    Post("/", [this](const auto&, auto& reply, const auto& reader) { answer_with_body(reply, reader); });
-    WebSocket("/", [this](const auto&, httplib::ws::WebSocket& socket) { converse(socket); }, choose_subprotocol);
-    set_error_handler([this](const httplib::Request&, httplib::Response& reply) { explain_unparsed(reply); });
-    set_post_routing_handler([this](const auto&, httplib::Response& reply) {
-      if (!stream_.stopped) return;
-      reply.headers.erase("Keep-Alive");
-      if (!reply.has_header("Connection")) reply.set_header("Connection", "close");
-    });
+  /// `unread` holds what has been received and not yet parsed, from one exchange to the next.
+  Exchange(Connection& connection, std::string& unread)
+      : record{.peer = connection.peer(), .route = "(malformed)"},
+        connection_(connection),
+        unread_(unread),
+        request_{.connection = connection, .record = record} {
+    parser_.header_limit(kMaxHeadBytes);
+    // Each route has its own limit.
+    parser_.body_limit(std::numeric_limits<std::uint64_t>::max());
   }
 
   /// Whether the connection can take another.
-  bool run() {
-    Connection& connection = request_.connection;
-    connection.set_deadline(true);
-    bool closed = false;
-    const auto take = [this](httplib::Request& parsed) { take_head(parsed); };
-    const bool sent = process_request(stream_, "", 0, "", 0, connection.is_draining(), closed, take);
-    if (!parsed_ && !answered_) {
-      const bool too_long = stream_.unused_bytes > CPPHTTPLIB_REQUEST_URI_MAX_LENGTH;
-      const HttpResponse response = refusal_reply(unparsed(too_long ? 414 : 400), record);
-      connection.write(closing_reply(response));
+  bool run(const std::function<HttpResponse(HttpRequest&)>& respond) {
+    if (const std::optional<Refusal> refusal = read_head()) {
+      connection_.write(closing_reply(refusal_reply(*refusal, record)));
+      return false;
     }
-    return sent && !closed && !stream_.stopped;
+    const Caller client(request_.has_left(), log_warning);
+    const HttpResponse response = respond(request_);
+    record.status = response.status;
+    if (!response.websocket) return send(response);
+    converse(response);
+    return false;
   }
 
-  RequestRecord record{.route = "(malformed)"};
+  RequestRecord record;
 
  private:
-  static std::string choose_subprotocol(const std::vector<std::string>& offered) {
-    return std::ranges::count(offered, "realtime") > 0 ? "realtime" : "";
-  }
-
-  void take_head(httplib::Request& parsed) {
-    parsed_ = true;
-    request_.connection.set_deadline(false);
-    request_.method = parsed.method;
-    // Ollama's DELETE has a body, which is read as a POST's is.
-    if (parsed.method == "DELETE") parsed.method = "POST";
-    // Routing is ours: to the library, every request is for "/".
-    request_.path = std::exchange(parsed.path, "/");
-    for (const auto& [name, value] : parsed.headers) request_.headers.emplace(lower_case(name), value);
-    request_.query.insert(parsed.params.begin(), parsed.params.end());
-    request_.is_multipart = parsed.is_multipart_form_data();
-    request_.wants_websocket = httplib::detail::is_websocket_upgrade(parsed);
-    body_unread_ = parsed.get_header_value_u64("Content-Length") > 0 || parsed.has_header("Transfer-Encoding");
-    if (!body_unread_) parsed.headers.emplace("Content-Length", "0");
-    parsed.ranges.clear();
-  }
-
-  HandlerResponse answer_without_body(httplib::Response& reply) {
-    if (request_.method == "POST" || request_.method == "DELETE") return HandlerResponse::Unhandled;
-    send(respond_(request_), reply);
-    return response_.websocket ? HandlerResponse::Unhandled : HandlerResponse::Handled;
-  }
-
-  void answer_with_body(httplib::Response& reply, const httplib::ContentReader& reader) {
-    request_.read_body = [&](const PartStarter& start_part, const Receiver& receive) {
-      const auto on_part = [&](const httplib::FormData& part) {
-        start_part(part.name, part.filename);
-        return true;
-      };
-      const auto on_bytes = [&](const char* bytes, std::size_t size) {
-        stream_.unused_bytes = 0;
-        receive({bytes, size});
-        return true;
-      };
-      body_unread_ = !(request_.is_multipart ? reader(on_part, on_bytes) : reader(on_bytes));
-      return !body_unread_;
-    };
-    send(respond_(request_), reply);
-  }
-
-  void send(HttpResponse response, httplib::Response& reply) {
-    response_ = std::move(response);
-    answered_ = true;
-    stream_.stopped |= body_unread_ || response_.status >= 400;
-    reply.status = record.status = response_.status;
-    for (const auto& [name, value] : response_.headers) reply.set_header(name, value);
-    if (!response_.stream) {
-      if (!response_.type.empty()) reply.set_content(std::move(response_.body), response_.type);
-      return;
+  /// Gives the parser what has arrived, after waiting for more if need be. False if the request is malformed or cut.
+  bool parse_some() {
+    for (error_code error;;) {
+      if (!unread_.empty()) {
+        unread_.erase(0, parser_.put(asio::buffer(unread_), error));
+        if (error != http::error::need_more) return !error || error == http::error::need_buffer;
+      }
+      // No single line, be it a header or a chunk's size, is allowed to be longer.
+      if (unread_.size() > 2 * kMaxHeaderBytes || !connection_.append_to(unread_)) return false;
     }
-    reply.set_chunked_content_provider(response_.type, [this](std::size_t, httplib::DataSink& sink) {
-      const bool finished = to_the_end([&] {
-        std::exchange(response_.stream, {})([&](std::string_view bytes) {
-          if (!sink.write(bytes.data(), bytes.size())) throw Cancelled();
-        });
-      });
-      if (finished) sink.done();
-      return finished;
-    });
   }
 
-  void converse(httplib::ws::WebSocket& socket) {
-    stream_.whole_reads = true;
+  std::optional<Refusal> read_head() {
+    connection_.set_deadline(true);
+    while (!parser_.is_header_done() && parse_some()) {
+    }
+    connection_.set_deadline(false);
+    if (connection_.timed_out()) return Refusal({408, "timeout"}, "the request's headers did not arrive in time");
+    const auto& head = parser_.get();
+    const std::string url(head.target());
+    const bool url_is_too_long =
+        (url.empty() ? std::min(unread_.find('\n'), unread_.size()) : url.size()) > kMaxUrlBytes;
+    const auto is_too_long = [](const auto& field) { return field.value().size() > kMaxHeaderBytes; };
+    if (!parser_.is_header_done() || url_is_too_long || head.method() == http::verb::unknown ||
+        std::ranges::distance(head.begin(), head.end()) > kMaxHeaders ||
+        std::any_of(head.begin(), head.end(), is_too_long)) {
+      return Refusal(
+          {url_is_too_long ? 414 : 400, "malformed_request"},
+          std::format("the request is not valid HTTP, or passes a limit: {} bytes of URL, {} headers of {} bytes",
+                      kMaxUrlBytes, kMaxHeaders, kMaxHeaderBytes));
+    }
+
+    request_.method = head.method_string();
+    const std::size_t question_mark = url.find('?');
+    request_.path = percent_decoded(url.substr(0, question_mark));
+    if (question_mark != std::string::npos) request_.query = parse_query(url.substr(question_mark + 1));
+    for (const auto& field : head) request_.headers.emplace(lower_case(field.name_string()), field.value());
+    request_.is_multipart = lower_case(request_.header("content-type")).starts_with("multipart/form-data");
+    request_.wants_websocket = websocket::is_upgrade(head);
+    request_.read_body = [this](const PartStarter& start_part, const Receiver& receive) {
+      if (!request_.is_multipart) return read_body([&](std::string_view bytes) { return receive(bytes), true; });
+      MultipartParser parts(request_.header("content-type"), start_part, receive);
+      return read_body([&](std::string_view bytes) { return parts.push(bytes); }) && parts.is_complete();
+    };
+    return std::nullopt;
+  }
+
+  /// `take` is false if it finds the body malformed.
+  bool read_body(const std::function<bool(std::string_view)>& take) {
+    const std::string encoding = lower_case(request_.header("content-encoding"));
+    if (!encoding.empty() && encoding != "identity") return false;
+    if (lower_case(request_.header("expect")) == "100-continue") connection_.write("HTTP/1.1 100 Continue\r\n\r\n");
+    std::string piece(kPieceBytes, '\0');
+    while (!parser_.is_done()) {
+      http::buffer_body::value_type& room = parser_.get().body();
+      room.data = piece.data();
+      room.size = piece.size();
+      if (!parse_some() || !take({piece.data(), piece.size() - room.size})) return false;
+    }
+    return true;
+  }
+
+  bool send(const HttpResponse& response) {
+    // A client of HTTP/1.0 knows no chunks, and reads a stream until the connection closes.
+    const bool in_chunks = response.stream && parser_.get().version() > 10;
+    // A refused upload is not waited for.
+    const bool stays_open = parser_.is_done() && parser_.get().keep_alive() && response.status < 400 &&
+                            (in_chunks || !response.stream) && !connection_.is_draining();
+    Headers framing = {{"Connection", stays_open ? "keep-alive" : "close"}};
+    if (stays_open) framing["Keep-Alive"] = std::format("timeout={}", connection_.timeout().count());
+    if (in_chunks) framing["Transfer-Encoding"] = "chunked";
+    if (!response.stream && response.status != 204) framing["Content-Length"] = std::to_string(response.body.size());
+    const bool has_body = request_.method != "HEAD";
+    if (!connection_.write(head_of(response, framing) + (has_body ? response.body : ""))) return false;
+    if (!response.stream || !has_body) return stays_open;
+
+    const auto write = [&](std::string_view bytes) {
+      if (!connection_.write(in_chunks ? std::format("{:x}\r\n{}\r\n", bytes.size(), bytes) : bytes)) throw Cancelled();
+    };
+    const bool finished = to_the_end([&] {
+      response.stream([&](std::string_view bytes) { bytes.empty() ? void() : write(bytes); });
+      write("");
+    });
+    return finished && stays_open;
+  }
+
+  void converse(const HttpResponse& response) {
+    WebSocketWire wire(connection_, unread_);
+    websocket::stream<WebSocketWire&, /*deflateSupported=*/false> socket(wire);
+    socket.auto_fragment(false);
+    socket.read_message_max(0);
+    socket.set_option(websocket::stream_base::decorator([&](websocket::response_type& reply) {
+      reply.erase(http::field::server);
+      if (std::ranges::count(list_items(request_.header("sec-websocket-protocol")), "realtime") > 0)
+        reply.set(http::field::sec_websocket_protocol, "realtime");
+    }));
+    error_code error;
+    socket.accept(parser_.get(), error);
+    if (error) return record.fail(Refusal({.code = "malformed_request"}, error.message()));
+
     const auto receive = [&]() -> std::optional<std::string> {
       std::string message;
-      return socket.read(message) == httplib::ws::Fail ? std::nullopt : std::optional(std::move(message));
+      std::string piece(kPieceBytes, '\0');
+      do {
+        message.append(piece.data(), socket.read_some(asio::buffer(piece), error));
+        if (message.size() > kMaxFrameBytes)
+          wire.close(websocket::too_big, std::format("a message is over {} bytes", kMaxFrameBytes));
+        if (error || message.size() > kMaxFrameBytes) return std::nullopt;
+      } while (!socket.is_message_done());
+      return message;
     };
     const auto send = [&](const std::string& text) {
-      if (!socket.send(text)) throw Cancelled();
+      socket.write(asio::buffer(text), error);
+      if (error) throw Cancelled();
     };
-    to_the_end([&] { response_.websocket({receive, send}); });
-    if (socket.is_open()) return socket.close();
-    if (stream_.sent_close) return;
-
-    // After a failed read the library hangs up without saying why.
-    const Connection& connection = request_.connection;
-    const bool our_choice = connection.timed_out() || connection.is_draining();
-    const std::string reason = connection.timed_out() ? "idle for too long"
-                               : our_choice ? "the server is stopping"
-                                            : std::format("a frame is malformed or over {} bytes", kMaxFrameBytes);
-    const std::string status = our_choice ? "\x03\xE9" : "\x03\xEA";  // 1001, going away; 1002, protocol error.
-    connection.write(std::string{kCloseFrame, static_cast<char>(status.size() + reason.size())} + status + reason);
+    to_the_end([&] { response.websocket({receive, send}); });
+    if (connection_.is_draining()) wire.close(websocket::going_away, "the server is stopping");
+    if (connection_.timed_out()) wire.close(websocket::going_away, "idle for too long");
+    wire.close(websocket::normal, "");
   }
 
   /// For work after the status has gone out.
@@ -188,44 +288,27 @@ class Exchange final : httplib::Server {
     return false;
   }
 
-  Refusal unparsed(int status) const {
-    if (request_.connection.timed_out()) return {{408, "timeout"}, "the request's headers did not arrive in time"};
-    return {{status, "malformed_request"},
-            std::format("the request is not valid HTTP, or passes a limit: {} bytes of URL, {} headers of {} bytes",
-                        CPPHTTPLIB_REQUEST_URI_MAX_LENGTH, CPPHTTPLIB_HEADER_MAX_COUNT, CPPHTTPLIB_HEADER_MAX_LENGTH)};
-  }
-
-  void explain_unparsed(httplib::Response& reply) {
-    if (!answered_) send(refusal_reply(unparsed(reply.status), record), reply);
-  }
-
-  ConnectionStream stream_;
-  const std::function<HttpResponse(HttpRequest&)>& respond_;
+  Connection& connection_;
+  std::string& unread_;
+  http::request_parser<http::buffer_body> parser_;
   HttpRequest request_;
-  HttpResponse response_;
-  bool parsed_ = false;
-  bool answered_ = false;
-  bool body_unread_ = false;
 };
 
 }  // namespace
 
 void serve_http(Connection& connection, const std::function<HttpResponse(HttpRequest&)>& respond,
                 Telemetry& telemetry) {
-  for (bool open = true; open && connection.await_request();) {
-    Exchange exchange(connection, respond);
-    exchange.record.peer = connection.peer();
-    open = exchange.run() && !connection.is_draining();
+  std::string unread;
+  for (bool open = true; open && (!unread.empty() || connection.await_request());) {
+    Exchange exchange(connection, unread);
+    open = exchange.run(respond) && !connection.is_draining();
     telemetry.add_request(exchange.record);
   }
 }
 
 std::string closing_reply(const HttpResponse& response) {
-  std::string text =
-      std::format("HTTP/1.1 {} {}\r\nConnection: close\r\nContent-Type: {}\r\nContent-Length: {}\r\n", response.status,
-                  httplib::status_message(response.status), response.type, response.body.size());
-  for (const auto& [name, value] : response.headers) text += std::format("{}: {}\r\n", name, value);
-  return text + "\r\n" + response.body;
+  return head_of(response, {{"Connection", "close"}, {"Content-Length", std::to_string(response.body.size())}}) +
+         response.body;
 }
 
 }  // namespace hearth::serve

@@ -62,7 +62,7 @@ HttpResponse refusal_reply(const Refusal& refusal, RequestRecord& record, ErrorS
   if (status == 401) response.headers["WWW-Authenticate"] = "Bearer";
   if (status == 429) response.headers["Retry-After"] = "1";
   // OpenAI's clients would try these twice more, to no end.
-  if (status == 409 || status >= 500) response.headers["x-should-retry"] = "false";
+  if (status == 409 || (status >= 500 && status != 503)) response.headers["x-should-retry"] = "false";
   return response;
 }
 

@@ -86,6 +86,13 @@ void TcpServer::drain() {
   listener_ = FileDescriptor();
 }
 
+void TcpServer::cut_off() {
+  const std::scoped_lock lock(mutex_);
+  for (const Client& client : clients_) {
+    if (client.connection) client.connection->cut_off();
+  }
+}
+
 int TcpServer::connections() const {
   const std::scoped_lock lock(mutex_);
   return std::ranges::count_if(clients_, [](const Client& client) { return client.connection != nullptr; });

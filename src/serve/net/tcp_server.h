@@ -25,12 +25,14 @@ class TcpServer {
 
   /// Binds at once. Clients wait until start().
   explicit TcpServer(Options options);
-  /// Cuts off the connections that are left, and waits for their threads.
+  /// Closes the connections that are left, and waits for their threads.
   ~TcpServer();
 
   void start(std::function<void(Connection&)> serve);
   /// Takes no more connections, and closes those that are between requests.
   void drain();
+  /// Stops the work of all connections.
+  void cut_off();
   int connections() const;
 
   /// The address and port that it got, in digits.

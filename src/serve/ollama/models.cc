@@ -94,7 +94,7 @@ HttpResponse pull_tag(Core& core, HttpRequest& request) {
   const Model model = core.catalog.find_to_pull(model_or_name(fields));
   request.record.model = model.name;
   if (fields.flag("stream") == false) {
-    model.fetch(hub::Reuse::if_intact, stop_download_when(request.has_left()));
+    model.fetch(hub::Reuse::if_intact, {});
     return json_reply({{"status", "success"}});
   }
   return json_lines_reply(request.record, [model](const EventSender& send) {

@@ -24,7 +24,7 @@ void append_floats(std::vector<float>& all, std::span<const float> more) {
 
 }  // namespace
 
-ParakeetWorker::ParakeetWorker(const Parakeet& parakeet)
+ParakeetWorker::ParakeetWorker(const Parakeet& parakeet, WorkClass /*work_class*/)
     : parakeet_(parakeet), encoder_(parakeet.program->create_runner(models::kParakeetEncoder)) {
   if (!parakeet.config.transducer) return;
   predictor_ = parakeet.program->create_runner(models::kParakeetPredictor);

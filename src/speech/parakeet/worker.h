@@ -37,7 +37,7 @@ class ParakeetWorker {
   using Tasks = std::list<Task<Job, Result>>;
   static constexpr std::size_t kMaxBatch = 16;
 
-  explicit ParakeetWorker(const Parakeet& parakeet);
+  ParakeetWorker(const Parakeet& parakeet, WorkClass work_class);
 
   void step(Tasks& tasks, const std::function<void()>& checkpoint);
   void release(Job& /*job*/) {}

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <map>
 
+#include "base/caller.h"
+
 namespace hearth::speech {
 namespace {
 
@@ -82,6 +84,7 @@ class WordMatcher {
     std::vector<int> after_break(columns + 1, 0);
     std::vector<std::uint8_t> steps(static_cast<std::size_t>(rows) * columns);
     for (int row = 0; row < rows; ++row) {
+      Caller::check();
       int diagonal_run = kNever;
       int diagonal_break = 0;
       for (int column = 0; column < columns; ++column) {

@@ -17,10 +17,9 @@ namespace {
 
 static_assert(media::kHopLength == kSamplesPerFrame && kMaxChunkFrames <= kWindowFrames);
 
-/// Four windows share most of the cost of reading the weights, and each holds a context: 30 MB for small. Many threads
-/// need more, to have work between the barriers of a decoder step.
 ChunkPolicy whisper_policy(const graph::Program& program) {
-  return {.max_in_flight = std::clamp<std::size_t>(program.threads(), 4, WhisperWorker::kMaxBatch), .drafts = true};
+  const std::size_t windows = WhisperWorker::windows_held(WorkClass::batch, program.threads());
+  return {.max_in_flight = windows, .drafts = true};
 }
 
 /// The voice detector puts the end of speech this many frames later than Whisper's timestamps do.

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/arithmetic.h"
+#include "base/caller.h"
 #include "models/whisper.h"
 #include "speech/whisper/whisper.h"
 
@@ -45,7 +46,7 @@ void survey_padding(const graph::Program& whisper, int mel_bands, std::span<std:
   const graph::Sequence window{nullptr, kWindowFrames};
   const auto runner = whisper.create_runner(models::kWhisperSurvey);
   const std::vector<float> silence(static_cast<std::size_t>(kWindowFrames) * mel_bands);
-  const auto layers = runner->run({{&window, 1}, {{models::kFeatures, silence}}});
+  const auto layers = runner->run({{&window, 1}, {{models::kFeatures, silence}}, Caller::check});
   const std::vector<Membership> memberships = cluster_rows(layers[1], kWindowRows, groups);
   auto next = std::ranges::copy(std::as_bytes(std::span(memberships)), bytes.begin()).out;
   for (int row = 0; row < kWindowRows; ++row) next = std::ranges::copy(std::as_bytes(layers[0].row(row)), next).out;

@@ -1,6 +1,7 @@
 #include "speech/whisper/worker.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "models/whisper.h"
 
@@ -14,30 +15,41 @@ constexpr int kEncoderFramesPerThread = 750;
 
 }  // namespace
 
-WhisperWorker::WhisperWorker(const Whisper& whisper)
+WhisperWorker::WhisperWorker(const Whisper& whisper, WorkClass work_class)
     : program_(*whisper.program),
       encoder_(program_.create_runner(models::kWhisperEncoder)),
-      decoder_(program_.create_runner(models::kWhisperDecoder)) {}
+      decoder_(program_.create_runner(models::kWhisperDecoder)),
+      contexts_(program_, windows_held(work_class, program_.threads()) * kWindowFrames) {}
+
+int WhisperWorker::windows_held(WorkClass work_class, int threads) {
+  // Four windows share most of the cost of reading the weights. Many threads need more, to have work between the
+  // barriers of a decoder step. The other classes mostly have commands, of which one window holds eight.
+  const int most = std::clamp<int>(threads, 4, kMaxBatch);
+  return work_class == WorkClass::batch ? most : work_class == WorkClass::interactive ? most / 2 : most / 4;
+}
 
 void WhisperWorker::step(Tasks& tasks, const std::function<void()>& checkpoint) {
   // Every window is encoded before the next decoder step, since a step for all of them costs little more than for one.
   Chosen unencoded;
   int room = kEncoderFramesPerThread * program_.threads();
-  for (auto& task : tasks) {
-    const WindowJob& window = task.job.window;
-    if (window.need() != WindowJob::Need::encoder || (!unencoded.empty() && window.frames_to_encode() > room)) continue;
+  const auto needs_encoder = [](const auto& task) { return task.job.window.need() == WindowJob::Need::encoder; };
+  // A short window that is to be redone in full must not hold memory while it waits for more.
+  for (auto& task : tasks | std::views::filter(needs_encoder)) contexts_.take_back(task.job.loan);
+  for (auto& task : tasks | std::views::filter(needs_encoder)) {
+    const int frames = task.job.window.frames_to_encode();
+    if (!unencoded.empty() && frames > room) continue;
+    task.job.loan = contexts_.lend(frames);
+    // Later windows wait too, or short ones could keep a long one out for ever.
+    if (!task.job.loan.context) break;
     unencoded.push_back(&task);
-    room -= window.frames_to_encode();
+    room -= frames;
   }
   unencoded.empty() ? decode(tasks, checkpoint) : encode(unencoded, checkpoint);
 }
 
 void WhisperWorker::encode(const Chosen& windows, const std::function<void()>& checkpoint) try {
   EncoderInput input;
-  for (auto* task : windows) {
-    if (!task->job.context) task->job.context = take_context();
-    task->job.window.add_encoder_rows(*task->job.context, input);
-  }
+  for (auto* task : windows) task->job.window.add_encoder_rows(*task->job.loan.context, input);
   encoder_->run({input.sequences, input.rows.inputs(input.features), checkpoint_for(windows, checkpoint)});
 } catch (...) {
   for (auto* task : windows) task->failure = std::current_exception();
@@ -47,16 +59,18 @@ void WhisperWorker::decode(Tasks& tasks, const std::function<void()>& checkpoint
   input_.sequences.clear();
   input_.tokens.clear();
   input_.selected_rows.clear();
-  for (auto& task : tasks) task.job.window.add_decoder_rows(*task.job.context, input_);
+  auto encoded = tasks | std::views::filter([](const auto& task) { return task.job.loan.context != nullptr; });
+  for (auto& task : encoded) task.job.window.add_decoder_rows(*task.job.loan.context, input_);
   const graph::Output logits =
       decoder_->run({input_.sequences,
                      {{models::kTokens, input_.tokens}, {models::kSelectedRows, input_.selected_rows}},
                      checkpoint})[0];
-  for (auto& task : tasks) {
+  for (auto& task : encoded) {
     task.attempt([&] {
       WindowJob& window = task.job.window;
       window.take_logits(logits);
-      if (window.need() == WindowJob::Need::aligner) window.align(aligner_for(window), *task.job.context, checkpoint);
+      if (window.need() == WindowJob::Need::aligner)
+        window.align(aligner_for(window), *task.job.loan.context, checkpoint);
       if (window.need() == WindowJob::Need::nothing) task.result = std::move(window.result());
     });
   }
@@ -70,15 +84,6 @@ graph::Runner& WhisperWorker::aligner_for(const WindowJob& window) {
   return *aligner;
 }
 
-void WhisperWorker::release(Job& job) {
-  if (job.context) spare_contexts_.push_back(std::move(job.context));
-}
-
-std::unique_ptr<graph::Context> WhisperWorker::take_context() {
-  if (spare_contexts_.empty()) return program_.create_context();
-  auto context = std::move(spare_contexts_.back());
-  spare_contexts_.pop_back();
-  return context;
-}
+void WhisperWorker::release(Job& job) { contexts_.take_back(job.loan); }
 
 }  // namespace hearth::speech

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "speech/scheduler.h"
+#include "speech/whisper/context_pool.h"
 #include "speech/whisper/window_job.h"
 
 namespace hearth::speech {
@@ -10,14 +11,17 @@ class WhisperWorker {
  public:
   struct Job {
     WindowJob window;
-    std::unique_ptr<graph::Context> context;
+    ContextPool::Loan loan;
   };
   using Result = WindowResult;
   using Tasks = std::list<Task<Job, Result>>;
   /// Each window in a batch has its own KV caches. Past this many, a step reads more of those than of the weights.
   static constexpr std::size_t kMaxBatch = 8;
 
-  explicit WhisperWorker(const Whisper& whisper);
+  WhisperWorker(const Whisper& whisper, WorkClass work_class);
+
+  /// How many full windows' KV caches a lane may hold. Short windows take only their share of that.
+  static int windows_held(WorkClass work_class, int threads);
 
   void step(Tasks& tasks, const std::function<void()>& checkpoint);
   void release(Job& job);
@@ -28,7 +32,6 @@ class WhisperWorker {
   void encode(const Chosen& windows, const std::function<void()>& checkpoint);
   void decode(Tasks& tasks, const std::function<void()>& checkpoint);
   graph::Runner& aligner_for(const WindowJob& window);
-  std::unique_ptr<graph::Context> take_context();
 
   const graph::Program& program_;
   std::unique_ptr<graph::Runner> encoder_;
@@ -36,8 +39,7 @@ class WhisperWorker {
   /// Each is made on first use.
   std::unique_ptr<graph::Runner> token_aligner_;
   std::unique_ptr<graph::Runner> character_aligner_;
-  /// Contexts are reused because a new one would first have to fault its memory in.
-  std::vector<std::unique_ptr<graph::Context>> spare_contexts_;
+  ContextPool contexts_;
   DecoderInput input_;
 };
 
