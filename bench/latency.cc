@@ -1,4 +1,5 @@
-// hearth_latency MODEL THREADS LANGUAGE CLIP...: how long callers of the C++ API wait for short clips.
+// hearth_latency [--callers N] MODEL THREADS LANGUAGE CLIP...: how long callers of the C++ API wait for short clips.
+// With --callers it measures only the throughput.
 
 #include <algorithm>
 #include <atomic>
@@ -57,7 +58,10 @@ double wait_after_stop(const SpeechModel& model, const TranscribeOptions& option
 }
 
 void print_latencies(std::span<const std::string> arguments) {
-  if (arguments.size() < 4) throw OptionError("usage: hearth_latency MODEL THREADS LANGUAGE CLIP...");
+  const bool only_throughput = arguments.size() > 1 && arguments[0] == "--callers";
+  const int callers = only_throughput ? std::stoi(arguments[1]) : 8;
+  if (only_throughput) arguments = arguments.subspan(2);
+  if (arguments.size() < 4) throw OptionError("usage: hearth_latency [--callers N] MODEL THREADS LANGUAGE CLIP...");
   const SpeechModel model = SpeechModel::load(arguments[0], {.threads = std::stoi(arguments[1])});
   const TranscribeOptions options{.language = arguments[2]};
   std::vector<Clip> clips;
@@ -69,11 +73,12 @@ void print_latencies(std::span<const std::string> arguments) {
   double together = 0;
   for (int round = 0; round < 3; ++round) {
     alone = std::max(alone, clips_per_second(model, options, clips, 1));
-    together = std::max(together, clips_per_second(model, options, clips, 8));
+    together = std::max(together, clips_per_second(model, options, clips, callers));
   }
-  std::cout << std::format("clips a second: {:.2f} for one caller, {:.2f} for eight ({:.2f}x)\n", alone, together,
+  std::cout << std::format("clips a second: {:.2f} for one caller, {:.2f} for {} ({:.2f}x)\n", alone, together, callers,
                            together / alone)
             << std::flush;
+  if (only_throughput) return;
 
   std::vector<double> waits;
   for (std::size_t index = 0; index < clips.size(); index += 2)

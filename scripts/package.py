@@ -14,10 +14,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from licences import copy_licences
+from private_libraries import make_private
 
 ROOT = Path(__file__).resolve().parent.parent
 # The files of lib/hearth that each kind of archive has.
-MODULES = {"plain": None, "gpu": "*.so", "kit": "ggml.so"}
+MODULES = {"plain": None, "gpu": "*.so", "kit": "ggml.so", "wheel": None}
 # These come with a device's driver.
 DRIVER_LIBRARIES = {"libOpenCL.so.1"}
 # The program loads it only for some types of GGUF weights, so ldd does not list it.
@@ -106,6 +107,16 @@ def lay_out(top: Path, build: Path, toolchain: Path, target: Target, kind: str) 
     completion.write_text(target.run(top / "bin/hearth", "completion", "bash"))
 
 
+def add_library(top: Path, build: Path) -> None:
+    """What the Python package loads."""
+    library = top / "lib/libhearth.so"
+    copy_binary(build / "lib/libhearth.so", library, "$ORIGIN")
+    for header in ("include/hearth/hearth.h", "include/c_api/unstable.h"):
+        (top / header).parent.mkdir(parents=True)
+        shutil.copy(build / header, top / header)
+    make_private(top / "lib", [top / "bin/hearth"], keep_names={library.name, GGML_DECODERS})
+
+
 def owned_by_root(entry: tarfile.TarInfo) -> tarfile.TarInfo:
     mode = 0o755 if entry.mode & 0o100 else 0o644
     return entry.replace(uid=0, gid=0, uname="root", gname="root", mode=mode, deep=False)
@@ -128,10 +139,15 @@ def main() -> None:
     parser.add_argument("toolchain", type=Path, help="the environment that built it")
     parser.add_argument("--kind", choices=MODULES, default="plain")
     parser.add_argument("--arm-libraries", type=Path, help="for a program that was cross-compiled, their environment")
+    parser.add_argument("--into", type=Path, help="for a wheel, the folder to fill instead of an archive")
     arguments = parser.parse_args()
     build, toolchain, kind = arguments.build, arguments.toolchain.resolve(), arguments.kind
     arm = arguments.arm_libraries
     target = arm_target(arm.resolve()) if arm else Target(platform.machine(), toolchain)
+    if kind == "wheel":
+        lay_out(arguments.into, build, toolchain, target, kind)
+        add_library(arguments.into, build)
+        return
 
     version = target.run(build / "bin/hearth", "--version").split()[1]
     name = f"hearth-{version}-linux-{target.architecture}{'' if kind == 'plain' else f'-{kind}'}"

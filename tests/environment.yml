@@ -13,6 +13,9 @@ dependencies:
   - ruff >=0.12,<1
   - mypy >=1.15,<3
   - types-pyyaml
+  # What the Python package needs, and its example.
+  - cffi >=1.16
+  - types-cffi
   - jiwer >=3,<5
   - jsonschema >=4.20,<5
   - pillow >=11,<13

@@ -52,14 +52,15 @@ class BareDebian:
         command = [need("debootstrap"), "--variant=minbase", *debootstrap_flags, "bookworm", root, *mirror]
         subprocess.run(command, check=True)
         root.chmod(0o755)
-        shutil.copytree(package, root / "opt/hearth")
+        if package:
+            shutil.copytree(package, root / "opt/hearth")
         shutil.copytree(model_folder("tiny"), root / "opt/tiny")
         shutil.copy(ROOT / "examples/kitchen.flac", root / "opt")
         self.root = root
 
-    def hearth(self, *prefix):
+    def hearth(self, *prefix, program="/opt/hearth/bin/hearth"):
         """A script that runs the package as nobody, after `prefix`: variables, and then perhaps an emulator."""
-        inside = ["/usr/bin/env", "-i", "HOME=/tmp", *prefix, "/opt/hearth/bin/hearth"]
+        inside = ["/usr/bin/env", "-i", "HOME=/tmp", *prefix, program]
         enter = shlex.join([need("chroot"), "--userspec=65534:65534", str(self.root), *inside])
         command = f'mount -t proc proc {shlex.quote(str(self.root))}/proc && exec {enter} "$@"'
         script = self.root / "enter"

@@ -32,6 +32,8 @@ def run_on(tmp_path):
         ("x86_64", ["--arch"], "--arch needs"),
         ("x86_64", ["--kits"], "unknown argument '--kits'"),
         ("x86_64", ["--gpu", "--kit"], "choose one"),
+        ("x86_64", ["--wheel", "--gpu"], "choose one"),
+        ("x86_64", ["--arch=arm64", "--wheel"], "--wheel needs libraries"),
         ("x86_64", ["--arch=arm64", "--gpu"], "--gpu needs libraries"),
         ("aarch64", ["--arch", "amd64"], "x86_64 cannot be built on aarch64"),
     ],
