@@ -1,4 +1,4 @@
-"""Calls the C API. cffi releases the GIL for each call, and needs no extension module, so one wheel suits any Python."""
+"""Calls the C API through cffi, which releases the GIL for each call and needs no extension module."""
 
 import json
 import os

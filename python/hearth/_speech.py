@@ -37,7 +37,7 @@ def _segment_handler(on_segment: Callable[[Segment], object] | None) -> Callable
 
 
 class Listener:
-    """Transcribes audio as it arrives, so that the text is usually ready by finish(). SpeechModel.listen() makes one."""
+    """Transcribes audio as it arrives, so that the text is usually ready by finish(). See SpeechModel.listen()."""
 
     def __init__(self, model: Handle, options: bytes, commands: Commands | None, handlers: Handlers) -> None:
         events = self._events = Events(handlers)

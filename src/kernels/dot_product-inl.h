@@ -123,8 +123,11 @@ class BoundedSum {
 /// The four codes of one step, in every lane.
 HWY_INLINE Bytes broadcast_step(const std::int8_t* codes, int step) {
 #if HWY_ARCH_ARM && defined(HEARTH_HAS_DOT_PRODUCT)
-  // sdot can take its right side from one lane of a register, so one load serves four steps.
-  const std::int32_t four = hn::BitCast(kI32, hn::LoadU(kI8, codes + step / 4 * 16)).raw[step % 4];
+  // sdot can take its right side from one lane of a register. Left to itself, the compiler would load a copy into every
+  // lane instead, which takes an addition for the address, and a slot that an sdot could have had.
+  Ints steps = hn::BitCast(kI32, hn::LoadU(kI8, codes + step / 4 * 16));
+  keep_in_register(steps);
+  const std::int32_t four = steps.raw[step % 4];
 #else
   std::int32_t four = 0;
   hwy::CopyBytes<4>(codes + 4 * step, &four);

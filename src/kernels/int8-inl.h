@@ -200,9 +200,9 @@ struct Int8 {
 
   /// Vectors of outputs in a pass of three to six rows. Six by two are 12 sums, 2 weights, a row and a product: all 16
   /// registers. Where there are 32, a wider pass is no faster, as its scaling at the end overlaps with no products.
-  /// i8mm first has to pair its rows, and shares that among more outputs.
+  /// Arm's dot products are the exception: each row takes a load of its own, which a wider pass shares among more outputs.
   template <typename AnyBlock>
-  static constexpr int kPassVectors = kHasMatrixProduct && std::is_same_v<AnyBlock, Block> ? 4 : 2;
+  static constexpr int kPassVectors = HWY_ARCH_ARM && !kSumsIn16Bits && std::is_same_v<AnyBlock, Block> ? 4 : 2;
 
   /// `Height` rows times `Vectors` vectors of a block's outputs, from `column` on.
   template <int Height, int Vectors, bool Accumulate, bool Prefetch, typename AnyBlock>

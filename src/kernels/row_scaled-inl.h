@@ -100,8 +100,8 @@ class RowScaled final : public RowScaledKernels {
   static constexpr float kSmallestPeak = 1e-20F;
   /// Tiles that all passes go through before the next ones: their 16 kB of weights stay in a 32 kB L1 cache.
   static constexpr int kTilesPerChunk = 4;
-  /// 24 sums fit in AVX-512's registers, and in Arm's for i8mm. sdot needs six of them for its rows.
-  static constexpr int kVectors = kLanes == 16 || kHasMatrixProduct ? 4 : 2;
+  /// 24 sums fit in the 32 registers of AVX-512 and of Arm.
+  static constexpr int kVectors = kLanes == 16 || HWY_ARCH_ARM ? 4 : 2;
 
   struct alignas(kTile) PassHead {
     float scales[kRowsPerPass];
@@ -143,9 +143,10 @@ class RowScaled final : public RowScaledKernels {
       });
       HWY_UNROLL(1)
       for (int tile = 0; tile < chunk.tiles; ++tile) {
+        const Int8::Codes& weights = chunk.weights[tile];
         products.add(chunk.rows[tile], [&](int step, int v) HWY_ATTR {
           if (v == 0) __builtin_prefetch(std::exchange(ahead, ahead + ahead_stride), 0, 2);
-          return hn::Load(kU8, chunk.weights[tile][step][column + v * kLanes]);
+          return hn::Load(kU8, weights[step][column + v * kLanes]);
         });
       }
       for (int row = 0; row < Height; ++row) {
