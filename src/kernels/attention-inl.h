@@ -8,7 +8,8 @@ HWY_BEFORE_NAMESPACE();
 namespace hearth::kernels::HEARTH_TARGET {
 
 inline void column_means(ConstRows rows, int count, float* means) {
-  Floats sums[kTileVectors] = {};
+  Floats sums[kTileVectors];
+  set_to_zero(sums);
   for (int row = 0; row < count; ++row) {
     for (int v = 0; v < kTileVectors; ++v) sums[v] += load(rows[row] + v * kLanes);
   }
@@ -76,7 +77,8 @@ HWY_INLINE void weigh_tile(TileRow* scores, typename Format::Block& weights, Til
       for (int place = 0; place < 4; ++place) peaks[place] = hn::Max(peaks[place], load(scores[key + place] + column));
     }
     const Floats peak = hn::Max(hn::Max(peaks[0], peaks[1]), hn::Max(peaks[2], peaks[3]));
-    Floats sums[2] = {};
+    Floats sums[2];
+    set_to_zero(sums);
     const auto weight_of = [&](int key, int half) HWY_ATTR {
       const Floats score = load(scores[key] + column);
       const Floats weight = Format::kExact ? exp2(score - peak) : rough_exp2(score, peak);
@@ -180,7 +182,8 @@ void attend_cached(const CachedAttention& job) {
   }
   softmax(job.scratch, length);
   for (int tile = 0; tile < job.tiles; ++tile) {
-    Floats sums[kTileVectors] = {};
+    Floats sums[kTileVectors];
+    set_to_zero(sums);
     for (int position = 0; position < length; ++position) {
       const auto* value = entries(tile)[job.slots[position]].value;
       const Floats weight = splat(job.scratch[position]);

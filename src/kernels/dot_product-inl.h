@@ -37,7 +37,7 @@ HWY_INLINE void keep_in_register(Vector& vector) {
 /// Takes any bytes, but that on x86 without VNNI a pair of products must fit in 16 bits.
 class WideSum {
  public:
-  WideSum() = default;
+  HWY_INLINE WideSum() : sum_(hn::Zero(kI32)) {}
   explicit HWY_INLINE WideSum(Ints start) : sum_(start) {}
 
   HWY_INLINE void add(Bytes left, Bytes right) {

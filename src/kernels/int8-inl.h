@@ -157,7 +157,8 @@ struct Int8 {
   static HWY_INLINE void make_unsigned_columns(const WeightOf& weight_of, TileRow* scratch, int column, Block& block) {
     Floats scale = splat(1.01F / (kLeftIsSigned ? kLargestCode : 255));
     if constexpr (kSumsIn16Bits) {
-      Floats squares[2] = {};
+      Floats squares[2];
+      set_to_zero(squares);
       for (int first = 0; first < kTile; first += 4) {
         for (int place = 0; place < 4; ++place) {
           const Floats weight = weight_of(first + place, place / 2);
@@ -200,7 +201,8 @@ struct Int8 {
 
   /// Vectors of outputs in a pass of three to six rows. Six by two are 12 sums, 2 weights, a row and a product: all 16
   /// registers. Where there are 32, a wider pass is no faster, as its scaling at the end overlaps with no products.
-  /// Arm's dot products are the exception: each row takes a load of its own, which a wider pass shares among more outputs.
+  /// Arm's dot products are the exception: each row takes a load of its own, which a wider pass shares among more
+  /// outputs.
   template <typename AnyBlock>
   static constexpr int kPassVectors = HWY_ARCH_ARM && !kSumsIn16Bits && std::is_same_v<AnyBlock, Block> ? 4 : 2;
 

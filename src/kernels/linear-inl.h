@@ -125,12 +125,14 @@ struct Moments {
 };
 
 HWY_INLINE Moments moments_of(const float* values, int width, bool centred) {
-  Floats sums[4] = {};
+  Floats sums[4];
+  set_to_zero(sums);
   for (int at = 0; centred && at < width; at += 4 * kLanes) {
     for (int v = 0; v < 4; ++v) sums[v] += load(values + at + v * kLanes);
   }
   const float mean = hn::ReduceSum(kF32, sums[0] + sums[1] + sums[2] + sums[3]) / width;
-  Floats squares[4] = {};
+  Floats squares[4];
+  set_to_zero(squares);
   for (int at = 0; at < width; at += 4 * kLanes) {
     for (int v = 0; v < 4; ++v) {
       const Floats deviation = load(values + at + v * kLanes) - splat(mean);

@@ -42,7 +42,7 @@ struct PageFormat<F32> {
 
   /// As BoundedSum, for lanes that hold floats.
   struct ScoreSum {
-    ScoreSum() = default;
+    HWY_INLINE ScoreSum() : sum(hn::Zero(kF32)) {}
     explicit HWY_INLINE ScoreSum(Ints start) : sum(hn::BitCast(kF32, start)) {}
     HWY_INLINE void add(Bytes left, Bytes right) {
       sum = hn::MulAdd(hn::BitCast(kF32, left), hn::BitCast(kF32, right), sum);

@@ -104,7 +104,8 @@ class TileAttender {
     }
     const Floats top = hn::Max(hn::Max(tops[0], tops[1]), hn::Max(tops[2], tops[3]));
     const float* inverse_scales = page.inverse_scales();
-    Floats sums[2] = {};
+    Floats sums[2];
+    set_to_zero(sums);
     HWY_UNROLL(2)
     for (int step = 0; step < kSteps; ++step) {
       Floats weights[Form::kInputsPerLane];
@@ -176,6 +177,7 @@ class RowAttender {
   explicit RowAttender(const RowAttention& job) : job_(job) {
     for (int head = 0; head < Heads; ++head) {
       peaks_[head] = splat(kLowestPeak);
+      totals_[head] = hn::Zero(kF32);
       for (int tile = 0; tile < job.cache.tiles; ++tile) {
         const auto span = head_span<Format>(job.queries[head] + tile * kTile);
         hwy::CopyBytes<sizeof queries_[tile][head]>(&span, queries_[tile][head]);
@@ -278,7 +280,7 @@ class RowAttender {
   alignas(64) float sums_[Heads][kMaxHeadTiles * kTile] = {};
   /// All lanes of a peak are the same, and those of a total have yet to be added up.
   Floats peaks_[Heads];
-  Floats totals_[Heads] = {};
+  Floats totals_[Heads];
 };
 
 template <typename Format, int Heads = kMaxRowHeads>

@@ -44,6 +44,12 @@ HWY_INLINE Floats load(const float* from) { return hn::LoadU(kF32, from); }
 HWY_INLINE void store(Floats values, float* to) { hn::StoreU(values, kF32, to); }
 HWY_INLINE Floats splat(float value) { return hn::Set(kF32, value); }
 
+/// `= {}` will not do: on Arm, Highway's vectors have a constructor that leaves them as they are.
+template <std::size_t Count>
+HWY_INLINE void set_to_zero(Floats (&vectors)[Count]) {
+  for (Floats& each : vectors) each = hn::Zero(kF32);
+}
+
 HWY_INLINE Floats load(const hwy::float16_t* from) {
   return hn::PromoteTo(kF32, hn::LoadU(hn::Rebind<hwy::float16_t, FloatTag>(), from));
 }

@@ -101,6 +101,10 @@ class StoredStripTest : public ::testing::TestWithParam<InstructionSet> {
 
 TEST_P(StoredStripTest, NoWeightIsRoundedAgainAtAnyHeight) {
   for (const ElementType type : kStoredTypes) {
+#ifdef __aarch64__
+    // Their plain decoder is ggml's, which the build for Arm lacks. The next test still multiplies them.
+    if (strip_layout(type)->is_nonlinear) continue;
+#endif
     const StoredWeights weights = random_weights(type);
     EXPECT_LT(relative_error(weights.unpacked(), weights.values), 1e-7) << static_cast<int>(type);
     for (const int rows : {1, 2, 3, 4, 5, 6, 7, 13, kMaxLinearRows}) {
