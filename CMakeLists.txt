@@ -16,6 +16,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Each layer is one translation unit. Most of a file's time goes on library templates, which it then shares.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each layer as a whole")
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+# Without this, a layer would not start to compile until those that it uses were done.
+set(CMAKE_ADD_CUSTOM_COMMAND_DEPENDS_EXPLICIT_ONLY ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(NOT CMAKE_BUILD_TYPE)
   add_compile_options(-O3 -DNDEBUG)
@@ -50,7 +52,8 @@ hearth_layer(text USES graph formats models media
   LINKS nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::pcre2 PkgConfig::utf8proc)
 hearth_layer(hub USES formats LINKS nlohmann_json::nlohmann_json CURL::libcurl OpenSSL::Crypto)
 hearth_layer(api USES graph backends/cpu reference formats models media commands speech text hub)
-hearth_compile_quickly(hearth_graph hearth_formats hearth_models hearth_commands hearth_speech hearth_text)
+hearth_compile_quickly(hearth_base hearth_backends_cpu hearth_reference hearth_media)
+hearth_compile_quickly(WARM hearth_graph hearth_formats hearth_models hearth_commands hearth_speech hearth_text)
 hearth_compile_quickly(COLD hearth_hub hearth_api)
 target_compile_features(hearth_api PUBLIC cxx_std_20)
 add_library(hearth::hearth ALIAS hearth_api)

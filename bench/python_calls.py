@@ -21,7 +21,7 @@ ROUNDS = 3
 
 def run_script(engines: Engines, **job: Any) -> list[Any]:
     variables = {"PYTHONPATH": str(ROOT / "python"), "HEARTH_INSTALLATION": str(engines.hearth.parents[1])}
-    command = [peer_python(), BENCH / "python_script.py", json.dumps(job | {"threads": engines.threads})]
+    command = [str(peer_python()), str(BENCH / "python_script.py"), json.dumps(job | {"threads": engines.threads})]
     return json_lines(subprocess.check_output(command, env=os.environ | variables, text=True))
 
 

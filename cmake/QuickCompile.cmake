@@ -1,4 +1,4 @@
-# With HEARTH_QUICK_COMPILE, halves the time to compile the code that does little arithmetic. It needs Clang.
+# With HEARTH_QUICK_COMPILE, shortens the time to compile all but the kernels. It needs Clang.
 option(HEARTH_QUICK_COMPILE "Share a precompiled header, and optimise less where speed does not matter" OFF)
 
 if(HEARTH_QUICK_COMPILE)
@@ -13,9 +13,10 @@ if(HEARTH_QUICK_COMPILE)
   set_target_properties(hearth_precompiled PROPERTIES UNITY_BUILD OFF)
 endif()
 
-# hearth_compile_quickly([COLD] <target>...): COLD is for code that is on no hot path, and inlines little.
+# hearth_compile_quickly([WARM | COLD] <target>...): WARM code inlines only small functions, and COLD code, which is on no
+# hot path, only trivial ones.
 function(hearth_compile_quickly)
-  cmake_parse_arguments(PARSE_ARGV 0 quick "COLD" "" "")
+  cmake_parse_arguments(PARSE_ARGV 0 quick "WARM;COLD" "" "")
   if(NOT HEARTH_QUICK_COMPILE)
     return()
   endif()
@@ -23,8 +24,10 @@ function(hearth_compile_quickly)
     target_precompile_headers(${target} REUSE_FROM hearth_precompiled)
     target_link_libraries(${target} PRIVATE hearth_precompiled)
     target_compile_options(${target} PRIVATE ${quick_level})
-    if(quick_COLD)
-      target_compile_options(${target} PRIVATE "SHELL:-mllvm -inline-threshold=5" "SHELL:-mllvm -inlinehint-threshold=5")
+    if(quick_WARM OR quick_COLD)
+      set(limit $<IF:$<BOOL:${quick_WARM}>,40,5>)
+      target_compile_options(${target} PRIVATE
+        "SHELL:-mllvm -inline-threshold=${limit}" "SHELL:-mllvm -inlinehint-threshold=${limit}")
     endif()
   endforeach()
 endfunction()

@@ -11,8 +11,8 @@ from typing import Any
 
 import cffi
 
+from _hearth_installation import HEADERS, LIBRARY
 from hearth._errors import BadImage, Error, OptionError, PromptTooLong
-from hearth._installed import HEADERS, LIBRARY
 
 Handlers = Mapping[str, Callable[[Any], object] | None]
 

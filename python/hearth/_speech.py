@@ -90,7 +90,7 @@ class SpeechModel:
 
         Callbacks run on the calling thread. What one raises ends the work, and is raised here.
         """
-        handlers = {
+        handlers: Handlers = {
             "segment": _segment_handler(on_segment),
             "progress": on_progress and (lambda data: on_progress(Progress(**data))),
         }

@@ -54,8 +54,8 @@ class Transcript:
 
 
 def read_segment(data: dict[str, Any]) -> Segment:
-    return Segment(**data | {"words": [Word(**word) for word in data["words"]]})
+    return Segment(words=[Word(**word) for word in data.pop("words")], **data)
 
 
 def read_transcript(data: dict[str, Any]) -> Transcript:
-    return Transcript(**data | {"segments": [read_segment(segment) for segment in data["segments"]]})
+    return Transcript(segments=[read_segment(segment) for segment in data.pop("segments")], **data)

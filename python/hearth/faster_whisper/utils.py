@@ -5,8 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from _hearth_installation import PROGRAM
 from hearth._errors import Error, OptionError
-from hearth._installed import PROGRAM
 
 _SIZES = ["tiny", "base", "small", "medium"]
 _MODELS = [
