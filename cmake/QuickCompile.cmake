@@ -23,7 +23,8 @@ function(hearth_compile_quickly)
   foreach(target IN LISTS quick_UNPARSED_ARGUMENTS)
     target_precompile_headers(${target} REUSE_FROM hearth_precompiled)
     target_link_libraries(${target} PRIVATE hearth_precompiled)
-    target_compile_options(${target} PRIVATE ${quick_level})
+    # The header was compiled with -fPIC, and a program would get -fPIE.
+    target_compile_options(${target} PRIVATE ${quick_level} $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-fPIC>)
     if(quick_WARM OR quick_COLD)
       set(limit $<IF:$<BOOL:${quick_WARM}>,40,5>)
       target_compile_options(${target} PRIVATE
