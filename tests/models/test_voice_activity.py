@@ -1,5 +1,8 @@
 """The voice activity model, against the TorchScript module that its makers publish beside its weights."""
 
+import io
+import zipfile
+
 import numpy as np
 import pytest
 import torch
@@ -9,10 +12,10 @@ from recordings import SAMPLE_RATE, load_audio
 
 @pytest.fixture
 def silero(hearth_binary):
-    modules = list(hearth_binary.parent.parent.glob("silero-vad-*/silero_vad/data/silero_vad.jit"))
-    if not modules:
+    wheels = list(hearth_binary.parent.parent.glob("silero-vad-*/*.whl"))
+    if not wheels:
         pytest.skip("the build was given the weights alone, without their package")
-    return torch.jit.load(max(modules))
+    return torch.jit.load(io.BytesIO(zipfile.Path(max(wheels), "silero_vad/data/silero_vad.jit").read_bytes()))
 
 
 def test_probabilities_of_speech(probe, silero, kitchen, save_wav):

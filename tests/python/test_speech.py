@@ -126,7 +126,9 @@ def run_script(text, kitchen, environment):
 
 def test_ctrl_c_stops_a_call_while_another_thread_runs(kitchen, script_environment):
     script = """
-import sys, threading, numpy, hearth, hearth.faster_whisper
+import signal, sys, threading, numpy, hearth, hearth.faster_whisper
+# A job in the background starts with this signal ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 model = hearth.SpeechModel("tiny")
 hours = numpy.tile(hearth.faster_whisper.decode_audio(sys.argv[1]), 1000)
 threading.Timer(1, lambda: print("the GIL is free", flush=True)).start()

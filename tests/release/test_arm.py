@@ -47,7 +47,16 @@ def emulated(debian, processor, *flags):
 
 def run_unit_tests(build_preset, layer, processor):
     program = build_preset("aarch64", f"{layer}_test") / f"bin/{layer}_test"
-    command = ["qemu-aarch64", "-cpu", processor, "-L", SYSROOT, program]
+    command = [
+        "qemu-aarch64",
+        "-cpu",
+        processor,
+        "-L",
+        SYSROOT,
+        "-E",
+        f"LD_LIBRARY_PATH={SYSROOT.parents[1]}/lib",
+        program,
+    ]
     result = subprocess.run(command, env=os.environ | {"RC_PARAMS": "seed=1"}, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout[-5000:] + result.stderr[-5000:]
     assert re.search(r"PASSED  \] [1-9]", result.stdout)

@@ -60,7 +60,8 @@ def test_a_fault_in_mid_stream_is_raised(transcribe, flac):
 
 
 def test_a_prompt_steers_the_text(transcribe):
-    assert transcribe(prompt="OKAY. WHAT TIME IS IT? OPEN THE DOOR AND PLAY SOME MUSIC.").text != transcribe().text
+    assert "KITCHEN LIGHTS" in transcribe(prompt="TURN OFF THE HALL LIGHTS. SET A TIMER. CALL MY BROTHER.").text
+    assert "kitchen lights" in transcribe().text
 
 
 def test_translation_gives_english(client, speech):
