@@ -10,7 +10,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hearth._errors import Error, OptionError
+from hearth._errors import FileError, OptionError
 from hearth._native import encode_path, ffi
 
 SAMPLE_RATE = 16000
@@ -44,7 +44,7 @@ def opened(recording: Recording) -> Iterator[tuple[int, bytes]]:
         try:
             descriptor = os.open(name, os.O_RDONLY)
         except OSError as error:
-            raise Error(f"{os.fsdecode(name)}: cannot open: {error.strerror}") from error
+            raise FileError(f"{os.fsdecode(name)}: cannot open: {error.strerror}") from error
         try:
             yield descriptor, name
         finally:

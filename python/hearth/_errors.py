@@ -12,3 +12,7 @@ class PromptTooLong(OptionError):
 
 class BadImage(Error):
     """An image that is damaged, too large, or of a kind that Hearth does not read."""
+
+
+class FileError(Error, OSError):
+    """Programs that were written for faster-whisper expect an OSError for a recording or a model that is not there."""

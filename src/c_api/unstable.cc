@@ -21,6 +21,16 @@ hearth_status hearth_unstable_traits(const hearth_speech_model* model, char** re
   });
 }
 
+hearth_status hearth_unstable_whisper_languages(char** result) {
+  return guarded([&] {
+    constexpr std::size_t kWhisperLanguages = 100;
+    Json codes = Json::array();
+    for (const speech::Language& language : speech::languages().first(kWhisperLanguages))
+      codes.push_back(language.code);
+    *result = to_result(codes);
+  });
+}
+
 hearth_status hearth_unstable_detect_language(const hearth_speech_model* model, const float* samples, size_t count,
                                               hearth_callback callback, void* context, char** result) {
   return guarded([&] {

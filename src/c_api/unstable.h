@@ -10,6 +10,8 @@ extern "C" {
 
 /// Gives the model's "family", and the codes of its "languages".
 hearth_status hearth_unstable_traits(const hearth_speech_model* model, char** result);
+/// Gives the codes of the languages that any Whisper model knows.
+hearth_status hearth_unstable_whisper_languages(char** result);
 /// Gives an object with each language's probability, for the first 30 s.
 hearth_status hearth_unstable_detect_language(const hearth_speech_model* model, const float* samples, size_t count,
                                               hearth_callback callback, void* context, char** result);

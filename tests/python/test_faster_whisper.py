@@ -5,7 +5,14 @@ import threading
 import numpy as np
 import pytest
 
-from hearth.faster_whisper import BatchedInferencePipeline, WhisperModel, decode_audio, download_model, format_timestamp
+from hearth.faster_whisper import (
+    BatchedInferencePipeline,
+    WhisperModel,
+    decode_audio,
+    download_model,
+    format_timestamp,
+    tokenizer,
+)
 from hearth.faster_whisper.utils import original_name
 from hearth.faster_whisper.vad import VadOptions, find_speech
 from served import wait_for
@@ -138,7 +145,7 @@ def test_a_model_that_would_differ_is_refused(arguments):
 
 
 def test_downloads_keep_to_the_named_cache(tmp_path):
-    with pytest.raises(Exception, match="forbids a download"):
+    with pytest.raises(OSError, match="forbids a download"):
         WhisperModel("tiny", download_root=tmp_path, local_files_only=True)
     folder = download_model("tiny", output_dir=tmp_path / "copy", local_files_only=True)
     assert not (tmp_path / "copy/model.safetensors").is_symlink() and "de" in WhisperModel(folder).supported_languages
@@ -155,6 +162,12 @@ def test_downloads_keep_to_the_named_cache(tmp_path):
 )
 def test_known_conversions_mean_their_originals(name, original):
     assert original_name(name) == original
+
+
+def test_the_languages_are_whispers(model):
+    from whisper.tokenizer import LANGUAGES
+
+    assert set(tokenizer._LANGUAGE_CODES) == set(LANGUAGES) == {*model.supported_languages, "yue"}
 
 
 def test_stereo_is_split(save_wav, ffmpeg, samples):

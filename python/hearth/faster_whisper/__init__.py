@@ -1,5 +1,6 @@
 """faster-whisper's interface, on Hearth. An argument that Hearth cannot honour raises OptionError, a ValueError."""
 
+from hearth.faster_whisper import tokenizer
 from hearth.faster_whisper.audio import decode_audio
 from hearth.faster_whisper.transcribe import BatchedInferencePipeline, WhisperModel
 from hearth.faster_whisper.utils import available_models, download_model, format_timestamp
@@ -14,4 +15,5 @@ __all__ = [
     "decode_audio",
     "download_model",
     "format_timestamp",
+    "tokenizer",
 ]

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from _hearth_installation import PROGRAM
-from hearth._errors import Error, OptionError
+from hearth._errors import FileError, OptionError
 
 _SIZES = ["tiny", "base", "small", "medium"]
 _MODELS = [
@@ -61,7 +61,7 @@ def download_model(
     pull = subprocess.run([PROGRAM, "pull", "--", original_name(size_or_id)], env=variables, capture_output=True)
     if pull.returncode != 0:
         message = pull.stderr.decode(errors="replace").strip().rpartition("hearth: ")[2]
-        raise (OptionError if pull.returncode == 2 else Error)(message)
+        raise (OptionError if pull.returncode == 2 else FileError)(message)
     path = os.fsdecode(pull.stdout.removesuffix(b"\n"))
     if output_dir is None:
         return path

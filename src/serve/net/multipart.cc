@@ -53,9 +53,9 @@ bool MultipartParser::take_content(std::string_view& bytes) {
   const std::size_t certain = bytes.size() - std::min(bytes.size(), delimiter_.size());
   const std::string_view content = bytes.substr(0, found == std::string_view::npos ? certain : found);
   bytes.remove_prefix(content.size());
-  if (state_ == State::content) {
-    receive_(content);
-  } else if ((preamble_bytes_ += content.size()) > kMaxFramingBytes) {
+  if (state_ == State::content) receive_(content);
+  if (state_ == State::preamble) preamble_bytes_ += content.size();
+  if (preamble_bytes_ > kMaxFramingBytes) {
     state_ = State::malformed;
     return false;
   }
