@@ -72,10 +72,12 @@ install_compactly() {
   rm -rf "$cache"
   mkdir "$cache"
   CONDA_PKGS_DIRS=$cache run_installer create "$1" "$2"
-  # ./package needs the licences. The compiler's copy of glibc has 200 MB of locales, which no build reads.
+  # ./package needs the licences.
   find "$cache" ! -type d ! -path '*/info/licenses/*' ! -path '*/info/index.json' -delete
   find "$cache" -mindepth 1 -type d -empty -delete
-  rm -rf "$1"/*-conda-linux-gnu/sysroot/usr/lib64/locale
+  # No build reads these 450 MB: glibc's locales, the drivers that FFmpeg's filters bring, and manuals.
+  rm -rf "$1"/*-conda-linux-gnu/sysroot/usr/lib64/locale "$1"/lib/{openvino-*,dri} "$1"/share/{locale,gir-1.0,man} \
+    "$1"/bin/ccmake
 }
 
 install_environment() {
