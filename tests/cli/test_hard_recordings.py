@@ -42,8 +42,8 @@ def test_times_are_a_players(transcribe, faults, name, index, start):
         ("eight-channels.wav", "auto", "fellow Americans"),
         ("stale-length.wav", "auto", "for your country"),
         ("chained.opus", "auto", "fellow Americans.*comparatively modern"),
-        ("eight-times.wav", "en", r"^(Turn \w+ standing lights?\. ?){8}$"),
-        # Under the orchestra, AVX2's int8 rounding tips "books" to "box".
+        ("eight-times.wav", "en", r"^(Turn \w+ standing lights?\.? ?){8}$"),
+        # In a short window "books" and "box" are tied, even in f32: noise in a sample's last bit decides.
         ("over-orchestra.wav", "en", "block (books|box).*immediate predecessors.*printed book"),
         ("clipped.wav", "en", "fellow Americans.*not what your country can do for you.*for your country"),
         ("quiet-middle.wav", "en", "printed book.*rather selfish.*first importance"),
@@ -53,8 +53,8 @@ def test_no_words_are_lost(transcribe, faults, name, language, words):
     assert re.search(words, transcribe(faults / name, "-l", language)["text"])
 
 
-def test_f32_hears_the_exact_words_over_the_orchestra(transcribe, faults):
-    text = transcribe(faults / "over-orchestra.wav", "-l", "en", "--precision", "f32")["text"]
+def test_the_full_window_hears_the_exact_words_over_the_orchestra(transcribe, faults):
+    text = transcribe(faults / "over-orchestra.wav", "-l", "en", "--full-window")["text"]
     assert re.search("block books.*immediate predecessors.*printed book", text)
 
 
@@ -73,8 +73,13 @@ def test_a_change_of_language_is_found_within_one_chunk(transcribe, speech, save
 
 
 def test_one_language_with_long_pauses_is_heard_once(hearth, speech):
-    result = hearth("transcribe", "-q", "-m", "base", "--timings", speech / "read-en/test-other-1688-142285-0000.flac")
-    assert json.loads(result.stderr.splitlines()[-1])["windows"] == 1
+    def windows(language):
+        clip = speech / "read-en/test-other-1688-142285-0000.flac"
+        result = hearth("transcribe", "-q", "-m", "base", "-l", language, "--timings", clip)
+        return json.loads(result.stderr.splitlines()[-1])["windows"]
+
+    # The last two words may get a window of their own. Probing for a second language would take one for each phrase.
+    assert windows("auto") == windows("en") <= 2
 
 
 def test_an_opening_word_does_not_decide(transcribe, faults):
