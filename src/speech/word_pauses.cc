@@ -22,6 +22,8 @@ constexpr int kMinPauseFrames = 12;
 /// A word's last sound fades for about this long below the level that counts as silence.
 constexpr double kFade = 0.04;
 constexpr double kMinWord = 0.03;
+/// More sound than this between a word and a silence is not that word's: it is noise, or speech that is not in the text.
+constexpr double kMaxGrowth = 0.4;
 
 /// Well below the speech, or near the background noise where that is higher.
 float silence_threshold(std::span<const float> levels) {
@@ -90,12 +92,13 @@ void give_pauses_back(std::span<Segment> segments, std::span<const float> levels
   }
   const auto rounded = [](double time) { return std::round(time * kFramesPerSecond) / kFramesPerSecond; };
   for (const auto& [boundary, pause] : pauses) {
-    if (boundary < words.size() && pause.end < words[boundary]->end - kMinWord)
-      words[boundary]->start = rounded(pause.end);
-    if (boundary > 0 && pause.start > words[boundary - 1]->start + kMinWord)
-      words[boundary - 1]->end = rounded(std::min(pause.start + kFade, pause.end));
-    if (boundary > 0 && boundary < words.size())
-      words[boundary - 1]->end = std::min(words[boundary - 1]->end, words[boundary]->start);
+    Word* before = boundary > 0 ? words[boundary - 1] : nullptr;
+    Word* after = boundary < words.size() ? words[boundary] : nullptr;
+    if (after != nullptr && pause.end < after->end - kMinWord && pause.end >= after->start - kMaxGrowth)
+      after->start = rounded(pause.end);
+    if (before != nullptr && pause.start > before->start + kMinWord && pause.start <= before->end + kMaxGrowth)
+      before->end = rounded(std::min(pause.start + kFade, pause.end));
+    if (before != nullptr && after != nullptr) before->end = std::min(before->end, after->start);
   }
   for (Word* word : words) skip_weak_opening(*word, levels, start);
   for (Segment& segment : segments) fit_to_words(segment);
