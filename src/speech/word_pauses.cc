@@ -22,7 +22,7 @@ constexpr int kMinPauseFrames = 12;
 /// A word's last sound fades for about this long below the level that counts as silence.
 constexpr double kFade = 0.04;
 constexpr double kMinWord = 0.03;
-/// More sound than this between a word and a silence is not that word's: it is noise, or speech that is not in the text.
+/// More sound than this between a word and a silence is noise, or speech that is not in the text.
 constexpr double kMaxGrowth = 0.4;
 
 /// Well below the speech, or near the background noise where that is higher.
