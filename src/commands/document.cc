@@ -1,11 +1,14 @@
 #include "commands/document.h"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <charconv>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <sstream>
+#include <utility>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -14,6 +17,33 @@
 
 namespace hearth::commands {
 namespace {
+
+/// At a stray comma, yaml-cpp reads empty documents for ever without moving on. This throws when it starts to.
+class StallDetector final : public YAML::EventHandler {
+ public:
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (std::exchange(last_start_, mark.pos) == mark.pos) throw YAML::ParserException(mark, "unexpected character");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
+  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+
+ private:
+  int last_start_ = -1;
+};
+
+std::vector<YAML::Node> load_documents(const std::string& text) {
+  std::istringstream input(text);
+  StallDetector detector;
+  for (YAML::Parser parser(input); parser.HandleNextDocument(detector);) {
+  }
+  return YAML::LoadAll(text);
+}
 
 class YamlConverter {
  public:
@@ -148,7 +178,7 @@ Entry read_yaml_file(const std::filesystem::path& path) {
 }
 
 Entry parse_yaml(const std::string& text, const std::string& file) try {
-  std::vector<YAML::Node> documents = YAML::LoadAll(text);
+  std::vector<YAML::Node> documents = load_documents(text);
   std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
   if (documents.size() > 1)
     fail<OptionError>("{}:{}: a second document starts here; a file holds one", file, documents[1].Mark().line + 1);

@@ -114,6 +114,7 @@ TEST(Grammar, RefusesBadSentencesWithTheirLine) {
       {"a", "list: {}", "mine.yaml:4: unknown key 'list'"},
       {"a", "language: de", "mine.yaml:4: 'language' is given twice"},
       {"a", "lists: [", "not valid YAML"},
+      {"a", "---\n,", "mine.yaml:5: not valid YAML: unexpected character"},
   };
   for (const auto& each : cases)
     EXPECT_THAT([&] { testing::command_set_of({each[0]}, each[1]); }, ThrowsMessage<OptionError>(HasSubstr(each[2])));

@@ -74,7 +74,8 @@ std::optional<std::string> mdns_answer(const MdnsService& service, std::string_v
   const unsigned char* at = begin + NS_HFIXEDSZ;
   for (int left = begin[4] << 8 | begin[5]; left > 0; --left) {
     std::array<char, NS_MAXDNAME> name{};
-    const int length = ::dn_expand(begin, end, at, name.data(), name.size());
+    // Not dn_expand(): AddressSanitizer wraps that, and cannot find the old glibc's symbol that we link against.
+    const int length = ::ns_name_uncompress(begin, end, at, name.data(), name.size());
     if (length < 0 || end - at < length + NS_QFIXEDSZ) return std::nullopt;
     const int type = at[length] << 8 | at[length + 1];
     at += length + NS_QFIXEDSZ;
