@@ -159,6 +159,8 @@ void ThreadPool::fetch_ahead(int worker) {
   constexpr std::size_t kMaxBytes = std::size_t{128} << 10;
   Worker& own = workers_[worker];
   const std::byte* expected = expected_.load(std::memory_order_relaxed);
+  // The size is stored apart from the address, so it may still be that of the weights before.
+  if (expected == nullptr) return;
   const std::size_t share = expected_size_.load(std::memory_order_relaxed) / workers_.size();
   if (std::exchange(own.expected, expected) != expected) own.fetched = 0;
   for (const std::size_t end = std::min({share, kMaxBytes, own.fetched + kBytesAtOnce}); own.fetched < end;
