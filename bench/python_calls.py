@@ -16,7 +16,7 @@ from recordings import Clip, read_clips
 from results import ROOT
 from scoring import count_errors, print_header, print_row
 
-ROUNDS = 3
+ROUNDS = 6
 
 
 def run_script(engines: Engines, **job: Any) -> list[Any]:
