@@ -10,8 +10,6 @@ SETTINGS = {
     "LSAN_OPTIONS": f"print_suppressions=0:suppressions='{ROOT}/tests/release/leaks.txt'",
     # Otherwise OpenVINO's thread library loads its parts in a way that a sanitizer refuses.
     "TBB_ENABLE_SANITIZERS": "1",
-    # OpenVINO unloads this once it has listed the devices, and its globals would then count as leaks.
-    "LD_PRELOAD": str(ROOT / ".env/build/lib/libze_loader.so.1"),
     "HEARTH_TEST_SLOWDOWN": "10",
 }
 
