@@ -21,7 +21,9 @@ def run_tests(build, unit_tests, *pytest_arguments):
 
 
 def test_addresses_and_undefined_behaviour(build_preset):
-    run_tests(build_preset("sanitize", "all"), ".", "tests/serve")
+    # AddressSanitizer's allocator takes half as much again, and aborts when memory runs out.
+    others = "not test_running_out_of_memory and not test_the_memory_budget_knows_its_size"
+    run_tests(build_preset("sanitize", "all"), ".", "tests/serve", "-k", others)
 
 
 def test_threads(build_preset):
